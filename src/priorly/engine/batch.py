@@ -154,6 +154,7 @@ class RowInference:
             cell_start=np.zeros(tables + 1, np.int64),
             first=np.empty(variables, np.int64),
             following=np.empty(tables, np.int64),
+            below=np.full(variables, NONE),
         )
         return block, room, new_scratch(tables, SCRATCH_CELLS)
 

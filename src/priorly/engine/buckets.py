@@ -25,6 +25,17 @@ class Buckets(NamedTuple):
     cell_start: Ints  # [table]: where its cells begin; an irrelevant factor has none
     first: Ints  # [bucket]: one of its tables, or NONE
     following: Ints  # [table]: the next in the same bucket, or NONE
+    below: Ints  # [bucket]: the one that was merged into it, or NONE; see `nesting`
+
+    def tables(self, bucket: int) -> list[int]:
+        found, table = [], int(self.first[bucket])
+        while table != NONE:
+            found.append(table)
+            table = int(self.following[table])
+        return found
+
+    def variables(self, table: int) -> Ints:
+        return self.scope[self.scope_start[table] : self.scope_start[table + 1]]
 
 
 @ENGINE.kernel

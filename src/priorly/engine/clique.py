@@ -4,15 +4,20 @@ The clique's own table is never stored. Its fastest axes form a block that fits 
 block, the inputs are multiplied into it and it is added to the outputs. Within a block, a table
 is met as runs of cells that are either adjacent or all the same cell. Long runs vectorise, and
 short ones are gathered cell by cell.
+
+The variables to eliminate are the innermost loops around the block. A table that lacks the first
+of them is dealt with one loop further out, and so on: that count is its level. Each level has a
+block for the product of the inputs down to it, and one for the sum up to it.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from priorly.engine.arithmetic import accumulate, add, copy, fill, multiply
 from priorly.engine.buckets import BLOCK, MAX_AXES, Buckets
 from priorly.engine.factors import NONE
-from priorly.jit import Floats, Ints, allocating_helper, helper, vector_helper
+from priorly.jit import Floats, Ints, allocating_helper, helper
 
 SHORTEST_RUN = 8
 
@@ -23,24 +28,29 @@ class Scratch(NamedTuple):
     table: Ints  # [slot]
     base: Ints  # [slot]: its cell at the start of the current block
     run: Ints  # [slot]: the length of its runs
+    level: Ints  # [slot]
     strides: Ints  # [slot][axis], 0 along an axis that the table lacks
     offsets: Ints  # [slot][run]: where each run begins, counted from the base
     axes: Ints  # [axis]: a variable, the fastest first
     digits: Ints  # [axis]: its state in the current block
-    product: Floats  # [cell of the block]
+    blocks: Floats  # [level][cell]: the products, and then the sums above level 0
 
 
 @allocating_helper
 def new_scratch(most_tables: int, cells: int) -> Scratch:
     slots = 2 * most_tables
+    # One allocation, since several would take as long as a small clique.
+    room = np.empty((4 + MAX_AXES) * slots + 2 * MAX_AXES + cells, np.int64)
+    rest = room[(4 + MAX_AXES) * slots :]
     return Scratch(
-        np.empty(slots, np.int64),
-        np.empty(slots, np.int64),
-        np.empty(slots, np.int64),
-        np.empty(slots * MAX_AXES, np.int64),
-        np.empty(cells, np.int64),
-        np.empty(MAX_AXES, np.int64),
-        np.empty(MAX_AXES, np.int64),
+        room[:slots],
+        room[slots : 2 * slots],
+        room[2 * slots : 3 * slots],
+        room[3 * slots : 4 * slots],
+        room[4 * slots : (4 + MAX_AXES) * slots],
+        rest[2 * MAX_AXES :],
+        rest[:MAX_AXES],
+        rest[MAX_AXES : 2 * MAX_AXES],
         np.empty(cells, np.float64),
     )
 
@@ -64,37 +74,34 @@ def sweep(
 
     If `along` is a variable outside the block, only over its states from `low` up to `high`.
     """
-    table, base, run, strides, offsets, axes, digits, product = scratch
-    rank, inner, block = _choose_axes(buckets, size, bucket, axes)
+    rank, inner, loops, block = _choose_axes(buckets, size, bucket, scratch.axes)
+    base, strides, axes, digits = scratch.base, scratch.strides, scratch.axes, scratch.digits
     for slot in range(slots):
-        t = table[slot]
-        scope = buckets.scope[buckets.scope_start[t] : buckets.scope_start[t + 1]]
-        own_strides = strides[slot * rank :]
-        _find_strides(scope, size, axes[:rank], own_strides)
-        shortest = block + 1 if logs or (maximise and slot >= inputs) else SHORTEST_RUN
-        run[slot] = _find_runs(size, axes[:inner], own_strides, shortest, offsets[slot * block :])
+        gathered = logs or (maximise and slot >= inputs)
+        _lay_out(buckets, size, scratch, slot, rank, inner, block, gathered)
+    top, summed = _find_levels(scratch, inputs, slots, rank, inner, 0 if maximise else loops)
     for axis in range(rank):
         digits[axis] = 0
         if axes[axis] == along:
             for slot in range(slots):
                 base[slot] += low * strides[slot * rank + axis]
-    product = product[:block]
+    sums, zero = scratch.blocks[top * block :], -np.inf if logs else 0.0
+    fill(sums[block : (summed + 1) * block], zero)
+    level = top
     while True:
-        alive = True
-        for i in range(block):
-            product[i] = 0.0 if logs else 1.0
-        for slot in range(slots):
-            own, starts = cells[base[slot] :], offsets[slot * block :]
-            adjacent = strides[slot * rank] != 0
-            if slot < inputs:
-                alive = _multiply(product, own, starts, run[slot], adjacent, logs)
-                if not alive:
-                    break
-            else:
-                _accumulate(product, own, starts, run[slot], adjacent, logs, maximise)
-        # Step to the next block like an odometer.
-        axis = inner
-        while axis < rank:
+        level, alive = _descend(cells, scratch, inputs, rank, block, level, top, logs)
+        # Step to the next block like an odometer. Each loop that ends completes a level.
+        axis = inner + level
+        while True:
+            if alive and level <= summed:
+                total = (sums[level * block :] if level else scratch.blocks)[:block]
+                _add_to_outputs(total, cells, scratch, inputs, slots, rank, level, logs, maximise)
+                if level < summed:
+                    add(total, sums[(level + 1) * block :], logs)
+                if level:
+                    fill(total, zero)
+            if axis == rank:
+                return
             wraps = digits[axis] == (high - low if axes[axis] == along else size[axes[axis]]) - 1
             step = -digits[axis] if wraps else 1
             digits[axis] += step
@@ -102,31 +109,125 @@ def sweep(
                 base[slot] += step * strides[slot * rank + axis]
             if not wraps:
                 break
-            axis += 1
-        if axis == rank:
-            return
+            axis, alive, level = axis + 1, level < top, min(level + 1, top)
 
 
 @helper
-def _choose_axes(buckets: Buckets, size: Ints, bucket: int, axes: Ints) -> tuple[int, int, int]:
-    """List the clique's variables. Returns how many, how many are in a block, and its cells.
+def _descend(
+    cells: Floats,
+    scratch: Scratch,
+    inputs: int,
+    rank: int,
+    block: int,
+    level: int,
+    top: int,
+    logs: bool,
+) -> tuple[int, bool]:
+    """Renew the products from a level down to 0, or to one that is sure to hold only zeros.
 
-    The eliminated variable comes right after the block's, so the message's block stays in cache.
+    Returns the last level, and whether its product may hold anything else.
+    """
+    while True:
+        product = scratch.blocks[level * block : (level + 1) * block]
+        if level == top:
+            fill(product, 0.0 if logs else 1.0)
+        else:
+            copy(scratch.blocks[(level + 1) * block :], product)
+        for slot in range(inputs):
+            if scratch.level[slot] == level:
+                own, starts = cells[scratch.base[slot] :], scratch.offsets[slot * block :]
+                adjacent = scratch.strides[slot * rank] != 0
+                if not multiply(product, own, starts, scratch.run[slot], adjacent, logs):
+                    return level, False
+        if level == 0:
+            return 0, True
+        level -= 1
+
+
+@helper
+def _add_to_outputs(
+    total: Floats,
+    cells: Floats,
+    scratch: Scratch,
+    inputs: int,
+    slots: int,
+    rank: int,
+    level: int,
+    logs: bool,
+    maximise: bool,
+) -> None:
+    for slot in range(inputs, slots):
+        if scratch.level[slot] == level:
+            own, starts = cells[scratch.base[slot] :], scratch.offsets[slot * len(total) :]
+            adjacent = scratch.strides[slot * rank] != 0
+            accumulate(total, own, starts, scratch.run[slot], adjacent, logs, maximise)
+
+
+@helper
+def _choose_axes(
+    buckets: Buckets, size: Ints, bucket: int, axes: Ints
+) -> tuple[int, int, int, int]:
+    """List the clique's variables: the block's, those to eliminate in order, and the rest.
+
+    Returns how many there are in all, in a block, and to eliminate outside it; and a block's cells.
     """
     message = len(buckets.following) - len(buckets.first) + bucket
     separator = buckets.scope[buckets.scope_start[message] : buckets.scope_start[message + 1]]
-    eliminated = buckets.order[bucket] if bucket < len(buckets.order) else NONE
-    rank, inner, block, left = 0, 0, 1, len(separator)
-    while left or eliminated != NONE:
-        if eliminated != NONE and (block >= BLOCK or not left):
-            axes[rank], eliminated = eliminated, NONE
-        else:
+    inner, block, left = 0, 1, len(separator)
+    last = bucket if bucket < len(buckets.order) else NONE
+    while block < BLOCK and (left or last != NONE):
+        if left:
             left -= 1
-            axes[rank] = separator[left]
-        if block < BLOCK:
-            inner, block = rank + 1, block * size[axes[rank]]
-        rank += 1
-    return rank, inner, block
+            axes[inner] = separator[left]
+        else:
+            axes[inner], last = buckets.order[last], buckets.below[last]
+        block *= size[axes[inner]]
+        inner += 1
+    loops, b = 0, last
+    while b != NONE:
+        loops, b = loops + 1, buckets.below[b]
+    for axis in range(inner + loops - 1, inner - 1, -1):
+        axes[axis], last = buckets.order[last], buckets.below[last]
+    for i in range(left):
+        axes[inner + loops + i] = separator[left - 1 - i]
+    return inner + loops + left, inner, loops, block
+
+
+@helper
+def _lay_out(
+    buckets: Buckets,
+    size: Ints,
+    scratch: Scratch,
+    slot: int,
+    rank: int,
+    inner: int,
+    block: int,
+    gathered: bool,
+) -> None:
+    """Find a slot's strides and its runs, which are single cells if it is to be `gathered`."""
+    table, strides = scratch.table[slot], scratch.strides[slot * rank :]
+    scope = buckets.scope[buckets.scope_start[table] : buckets.scope_start[table + 1]]
+    _find_strides(scope, size, scratch.axes[:rank], strides)
+    shortest, offsets = block + 1 if gathered else SHORTEST_RUN, scratch.offsets[slot * block :]
+    scratch.run[slot] = _find_runs(size, scratch.axes[:inner], strides, shortest, offsets)
+
+
+@helper
+def _find_levels(
+    scratch: Scratch, inputs: int, slots: int, rank: int, inner: int, loops: int
+) -> tuple[int, int]:
+    """Give each slot a level. Returns the highest of an input and, no higher, of an output."""
+    top = summed = 0
+    for slot in range(slots):
+        level, most = 0, loops if slot < inputs else top
+        while level < most and scratch.strides[slot * rank + inner + level] == 0:
+            level += 1
+        scratch.level[slot] = level
+        if slot < inputs:
+            top = max(top, level)
+        else:
+            summed = max(summed, level)
+    return top, summed
 
 
 @helper
@@ -158,67 +259,3 @@ def _find_runs(size: Ints, axes: Ints, strides: Ints, shortest: int, offsets: In
             offsets[np.uint64(count + i)] = offsets[i] + stride
         count = total
     return run
-
-
-# Unsigned indices below spare numba's test for a negative one, which would stop vectorising.
-
-
-@vector_helper
-def _multiply(
-    product: Floats, cells: Floats, starts: Ints, run: int, adjacent: bool, logs: bool
-) -> bool:
-    """Multiply a table into the block; False if that is sure to leave only zeros."""
-    if logs:
-        for i in range(len(product)):
-            product[i] += cells[np.uint64(starts[i])]
-    elif run == 1:
-        for i in range(len(product)):
-            product[i] *= cells[np.uint64(starts[i])]
-    elif adjacent:
-        for r in range(len(product) // run):
-            here, there = np.uint64(r * run), np.uint64(starts[r])
-            for i in range(np.uint64(run)):
-                product[here + np.uint64(i)] *= cells[there + np.uint64(i)]
-    else:
-        alive = False
-        for r in range(len(product) // run):
-            here, value = np.uint64(r * run), cells[starts[r]]
-            alive |= value != 0
-            for i in range(np.uint64(run)):
-                product[here + np.uint64(i)] *= value
-        return alive
-    return True
-
-
-@vector_helper
-def _accumulate(
-    product: Floats,
-    cells: Floats,
-    starts: Ints,
-    run: int,
-    adjacent: bool,
-    logs: bool,
-    maximise: bool,
-) -> None:
-    """Sum, or maximise, the block onto a table."""
-    if logs or maximise:
-        for i in range(len(product)):
-            old, new = cells[starts[i]], product[i]
-            high, low = (old, new) if old > new else (new, old)
-            if not maximise and low > -np.inf:
-                high += np.log1p(np.exp(low - high))
-            cells[starts[i]] = high
-    elif run == 1:
-        for i in range(len(product)):
-            cells[np.uint64(starts[i])] += product[i]
-    elif adjacent:
-        for r in range(len(product) // run):
-            here, there = np.uint64(r * run), np.uint64(starts[r])
-            for i in range(np.uint64(run)):
-                cells[there + np.uint64(i)] += product[here + np.uint64(i)]
-    else:
-        for r in range(len(product) // run):
-            here, total = np.uint64(r * run), 0.0
-            for i in range(np.uint64(run)):
-                total += product[here + np.uint64(i)]
-            cells[starts[r]] += total

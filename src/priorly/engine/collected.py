@@ -1,16 +1,17 @@
 """A finished upward pass: going down again, and reading its tables as ordinary arrays."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from priorly.engine import sharing
 from priorly.engine.buckets import Buckets
-from priorly.engine.factors import NONE, Factor, Factors
+from priorly.engine.factors import Factor, Factors
 from priorly.engine.messages import ALL
 from priorly.engine.propagation import Tables, distribute
+from priorly.engine.sharing import Sharing
 from priorly.jit import Floats, Ints
 
 
@@ -21,7 +22,7 @@ class Collected(NamedTuple):
     factors: Factors
     buckets: Buckets
     tables: Tables
-    large: tuple[int, ...]  # the buckets to share among threads
+    sharing: Sharing
 
     @property
     def root(self) -> int:
@@ -30,9 +31,9 @@ class Collected(NamedTuple):
     def distribute(self, targets: Ints, marginals: Floats) -> None:
         """The downward pass, to the factors in `targets`. Variables' own go into `marginals`."""
         arguments = self.factors.state_start, self.buckets, self.tables, targets, marginals
-        if self.large:
-            sweeps = [2 * (len(self.buckets.order) - bucket) for bucket in self.large[::-1]]
-            sharing.run(partial(distribute, *arguments), sweeps)
+        if large := self.sharing.large:
+            sweeps = [2 * (len(self.buckets.order) - bucket) for bucket in large[::-1]]
+            self.sharing.run(partial(distribute, *arguments), sweeps)
         else:
             distribute(*arguments, ALL)
 
@@ -61,17 +62,26 @@ class Collected(NamedTuple):
         for bucket, v in reversed(list(enumerate(self.buckets.order.tolist()))):
             scope = [*self._scope(first_message + bucket), v]
             product = np.full(self.tables.size[scope], 0.0 if self.tables.logs else 1.0)
-            combine, table = np.add if self.tables.logs else np.multiply, self.buckets.first[bucket]
-            while table != NONE:
+            combine = np.add if self.tables.logs else np.multiply
+            for table in self.buckets.tables(bucket):
                 combine(product, self._turned(table, scope, 0), out=product)
-                table = self.buckets.following[table]
             if self.tables.logs:
                 product -= product.max(axis=-1, keepdims=True, initial=np.finfo(float).min)
             yield Factor(scope, self._plain(product))
 
+    def log_cells(self, table: int, places: Mapping[int, Ints]) -> Floats:
+        """The logarithms of a table of the upward pass, at places in its variables' `states`."""
+        scope = self._scope(table)
+        cells: Floats = self._turned(table, scope, 0)[tuple(places[v] for v in scope)]
+        return cells if self.tables.logs else np.log(cells)
+
+    def log_peak(self, table: int) -> float:
+        """The logarithm of what a table was divided by."""
+        peak = float(self.tables.peak[table])
+        return peak if self.tables.logs else math.log(peak)
+
     def _scope(self, table: int) -> list[int]:
-        start = self.buckets.scope_start
-        return [int(v) for v in self.buckets.scope[start[table] : start[table + 1]]]
+        return [int(v) for v in self.buckets.variables(table)]
 
     def _turned(self, table: int, variables: Sequence[int], offset: int) -> Floats:
         start, axes = self.buckets.cell_start, self._scope(table)

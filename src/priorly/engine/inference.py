@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from priorly.engine import memory, sharing
+from priorly.engine import memory
 from priorly.engine.collected import Collected
 from priorly.engine.domains import restrict
 from priorly.engine.factors import ENGINE
@@ -51,7 +51,8 @@ class Conditioned(NamedTuple):
 
     def log_evidence(self) -> float:
         """The log of the sum of the product of all factors and findings."""
-        return self.collected().log_scale
+        domains = self.restrict(NO_VARIABLES)
+        return self._collect(domains, self.graph.plan(domains.size)).log_scale
 
     def marginals(self, targets: Ints) -> tuple[float, Floats]:
         """The log evidence, and an array over all states that holds the targets' marginals."""
@@ -98,20 +99,31 @@ class Conditioned(NamedTuple):
         return collected
 
     def collected(self) -> Collected:
-        """The upward pass alone, over the findings and what is above them."""
+        """The upward pass over the findings and what is above them, to be read backwards."""
         domains = self.restrict(NO_VARIABLES)
-        return self._collect(domains, self.graph.plan(domains.size))
+        return self._collect(domains, self.graph.plan(domains.size, merge=False))
 
     def most_likely(self, variables: Sequence[int]) -> tuple[float, list[int]]:
         """The log weight of the best states of `variables`, the rest summed out; those states."""
-        chosen = np.array(variables, np.int64)
-        domains = size, domain, _ = self.restrict(chosen)
-        summed = int(np.count_nonzero(size > 1) - np.count_nonzero(size[chosen] > 1))
-        plan = self.graph.plan(size, tuple(variables) if summed else ())
-        log_weight, _, buckets, tables, _ = self._collect(domains, plan, summed)
-        choice = np.zeros(len(size), np.int64)
+        collected, summed = self.maximised(variables)
+        _, factors, buckets, tables, _ = collected
+        choice, chosen = np.zeros(len(tables.size), np.int64), np.array(variables, np.int64)
         trace_back(buckets, tables, summed, choice)
-        return log_weight, domain[self.graph.factors.state_start[chosen] + choice[chosen]].tolist()
+        best = tables.domain[factors.state_start[chosen] + choice[chosen]]
+        return collected.log_scale, best.tolist()
+
+    def maximised(
+        self, variables: Sequence[int], last: Sequence[int] = ()
+    ) -> tuple[Collected, int]:
+        """The upward pass that maximises over `variables`, and how many buckets sum before that.
+
+        Those that are also in `last` are eliminated last.
+        """
+        chosen = np.array(variables, np.int64)
+        domains = size, _, _ = self.restrict(chosen)
+        summed = int(np.count_nonzero(size > 1) - np.count_nonzero(size[chosen] > 1))
+        plan = self.graph.plan(size, (*variables, *last) if summed else (*last,), merge=False)
+        return self._collect(domains, plan, summed), summed
 
     def restrict(self, targets: Ints) -> Domains:
         """The variables that bear on the findings and targets, and their possible states."""
@@ -131,20 +143,21 @@ class Conditioned(NamedTuple):
         return Domains(size, domain, rows)
 
     def _collect(self, domains: Domains, plan: Plan, summed: int | None = None) -> Collected:
-        cost, buckets, most_tables, scratch_cells, large = plan
+        cost, buckets, most_tables, scratch_cells, sharing = plan
         if buckets is None:
             raise memory.refusal(cost.memory, self.memory_limit)
         memory.require(cost.memory, self.memory_limit)
         ENGINE.anticipate(cost.cells * INTERPRETED_SECONDS_PER_CELL)
         size, domain, rows = domains
-        cells = np.empty(2 * buckets.cell_start[-1])
+        cells = np.empty(2 * buckets.cell_start[-1] + sharing.copied_cells)
         peak, smallest = np.empty(len(buckets.following)), np.empty(len(buckets.following))
         summed = len(buckets.first) if summed is None else summed
         for logs in (False, True):
             tables = Tables(cells, peak, smallest, size, domain, most_tables, scratch_cells, logs)
             arguments = self.graph.factors, self.log_weights, buckets, tables, summed, rows
-            if large:
-                sweeps = [2 * (len(buckets.following) - len(buckets.first) + b) for b in large]
+            if sharing.large:
+                first_message = len(buckets.following) - len(buckets.first)
+                sweeps = [2 * (first_message + bucket) for bucket in sharing.large]
                 log_scale = sharing.run(partial(collect, *arguments), sweeps)
             else:
                 log_scale = collect(*arguments, ALL)
@@ -152,4 +165,4 @@ class Conditioned(NamedTuple):
                 break
         if log_scale == -math.inf:
             raise ImpossibleEvidence("the findings have probability zero")
-        return Collected(float(log_scale), self.graph.factors, buckets, tables, large)
+        return Collected(float(log_scale), self.graph.factors, buckets, tables, sharing)

@@ -82,6 +82,7 @@ def infer_rows(
         buckets = Buckets(
             room.order[:free], room.scope_start[: count + 1], room.scope,
             room.cell_start[: count + 1], room.first[: free + 1], room.following[:count],
+            room.below,
         )  # fmt: skip
         while True:
             size[-1] = lanes

@@ -2,13 +2,14 @@
 
 `cells` holds every table as its buckets lay them out, and then each factor's belief likewise.
 A message down takes the place of the one that went up, so the beliefs of separators need only room
-for those of one bucket, which follows.
+for those of one bucket, which follows. Last come the threads' own copies of beliefs.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from priorly.engine.arithmetic import add, fill
 from priorly.engine.buckets import Buckets
 from priorly.engine.clique import Scratch, sweep
 from priorly.engine.factors import NONE
@@ -22,11 +23,11 @@ class Steps(NamedTuple):
 
     first: int
     end: int
-    part: int
+    part: int  # NONE for a stretch between shared steps
     parts: int
 
 
-ALL = Steps(0, 2**62, 0, 1)
+ALL = Steps(0, 2**62, NONE, 1)
 
 
 @helper
@@ -43,12 +44,14 @@ def send_up(
 ) -> float:
     """Eliminate a bucket's variable. Returns the least that a non-zero product can have been."""
     start, message = buckets.cell_start, len(buckets.following) - len(buckets.first) + bucket
-    inputs, floor = _list_inputs(buckets, bucket, smallest, scratch)
+    inputs, floor = _list_inputs(buckets, bucket, smallest, scratch, 0)
     scratch.table[inputs], scratch.base[inputs] = message, start[message]
-    along = buckets.scope[buckets.scope_start[message]] if steps.parts > 1 else NONE
-    low, high, whole = _share(size, along, steps)
+    along = buckets.scope[buckets.scope_start[message]] if steps.part != NONE else NONE
+    low, high = _share(size, along, steps)
     if low < high:
-        _clear(cells[start[message] : start[message + 1]], low, high, whole, logs)
+        stride = _stride(buckets, message, size, along)
+        own = cells[start[message] : start[message + 1]]
+        _clear(own, size, along, stride, low, high, logs)
         sweep(
             buckets, size, bucket, cells, scratch, inputs, inputs + 1, logs, maximise,
             along, low, high,
@@ -79,48 +82,71 @@ def send_down(
     for step in range(steps.first, min(steps.end, 2 * top + 2)):
         bucket = top - step // 2
         message = first_message + bucket
-        along = buckets.order[bucket] if steps.parts > 1 else NONE
-        low, high, whole = _share(size, along, steps)
+        follows_shared = step == steps.first and step % 2 == 1
+        along = buckets.order[bucket] if steps.part != NONE or follows_shared else NONE
+        low, high = _share(size, along, steps)
         if not wanted[message] or low == high:
             continue
-        inputs, _ = _list_inputs(buckets, bucket, smallest, scratch)
-        scratch.table[inputs], scratch.base[inputs] = message, start[message]
-        slots, table, room = inputs + 1, buckets.first[bucket], down + start[first_message]
+        # First, as it is at a higher level: then the size of a block changes no product's rounding.
+        scratch.table[0], scratch.base[0] = message, start[message]
+        inputs, _ = _list_inputs(buckets, bucket, smallest, scratch, 1)
+        slots, table = inputs, buckets.first[bucket]
+        room, spare = down + start[first_message], 2 * down
         while table != NONE:
             if wanted[table]:
-                first = down + start[table] if table < first_message else room
-                belief = cells[first : first + start[table + 1] - start[table]]
-                room += len(belief) if table >= first_message else 0
+                first, count = down + start[table], start[table + 1] - start[table]
+                if table >= first_message:
+                    first, room = room, room + count
+                stride = _stride(buckets, table, size, along)
+                copies = 0 if along == NONE or stride else min(steps.parts, size[along]) - 1
                 if step % 2 == 0:
-                    _clear(belief, low, high, whole, logs)
+                    if copies and steps.part:
+                        first = spare + (steps.part - 1) * count
+                    _clear(cells[first : first + count], size, along, stride, low, high, logs)
                     scratch.table[slots], scratch.base[slots] = table, first
                     slots += 1
-                elif table >= first_message:
-                    _turn_down(cells[start[table] :], belief, peak[table], logs)
+                else:
+                    belief = cells[first : first + count]
+                    for other in range(copies):
+                        add(cells[spare + other * count :][:count], belief, logs)
+                    if table >= first_message:
+                        _turn_down(cells[start[table] :], belief, peak[table], logs)
+                spare += copies * count
             table = buckets.following[table]
         if step % 2 == 0:
             # A literal False would have numba compile `sweep` a second time.
             sweep(
-                buckets, size, bucket, cells, scratch, inputs + 1, slots, logs, bucket > top,
+                buckets, size, bucket, cells, scratch, inputs, slots, logs, bucket > top,
                 along, low, high,
             )  # fmt: skip
 
 
 @helper
-def _share(size: Ints, along: int, steps: Steps) -> tuple[int, int, int]:
-    """This thread's states of a variable, from one up to another, and how many there are in all."""
-    if along == NONE:
-        return 0, 1, 1
+def _share(size: Ints, along: int, steps: Steps) -> tuple[int, int]:
+    """This thread's states of a variable, from one up to another. There may be none."""
+    if along == NONE or steps.part == NONE:
+        return 0, 1
     whole = size[along]
-    return whole * steps.part // steps.parts, whole * (steps.part + 1) // steps.parts, whole
+    parts = min(steps.parts, whole)
+    return min(whole * steps.part // parts, whole), min(whole * (steps.part + 1) // parts, whole)
+
+
+@helper
+def _stride(buckets: Buckets, table: int, size: Ints, along: int) -> int:
+    """How far apart a variable's states lie in a table; 0 if it has no such axis."""
+    stride = 0
+    if along != NONE:
+        for v in buckets.scope[buckets.scope_start[table] : buckets.scope_start[table + 1]]:
+            stride = 1 if v == along else stride * size[v]
+    return stride
 
 
 @helper
 def _list_inputs(
-    buckets: Buckets, bucket: int, smallest: Floats, scratch: Scratch
+    buckets: Buckets, bucket: int, smallest: Floats, scratch: Scratch, inputs: int
 ) -> tuple[int, float]:
-    """Put a bucket's tables in the first slots. Returns how many, and a floor for their product."""
-    inputs, floor, table = 0, 1.0, buckets.first[bucket]
+    """Add a bucket's tables to the inputs. Returns how many in all, and a floor for the product."""
+    floor, table = 1.0, buckets.first[bucket]
     while table != NONE:
         if smallest[table] != UNIFORM:
             scratch.table[inputs], scratch.base[inputs] = table, buckets.cell_start[table]
@@ -142,12 +168,15 @@ def _mark_paths(buckets: Buckets, first_message: int, wanted: Flags) -> None:
 
 
 @helper
-def _clear(table: Floats, low: int, high: int, whole: int, logs: bool) -> None:
-    """Zero a table's cells for some states of its slowest variable."""
-    each = len(table) // whole if whole > 1 else len(table)
-    cells, zero = table[low * each : high * each], -np.inf if logs else 0.0
-    for i in range(len(cells)):
-        cells[i] = zero
+def _clear(
+    table: Floats, size: Ints, along: int, stride: int, low: int, high: int, logs: bool
+) -> None:
+    """Zero a table's cells for some states of a variable, or all of them if it lacks that."""
+    period = stride * size[along] if stride else len(table)
+    first, end = (low * stride, high * stride) if stride else (0, period)
+    while first < len(table):
+        fill(table[first:end], -np.inf if logs else 0.0)
+        first, end = first + period, end + period
 
 
 @helper

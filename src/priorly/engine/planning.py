@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priorly.engine import sharing
+from priorly.engine import nesting, sharing
 from priorly.engine.buckets import MAX_AXES, Buckets, fill_buckets
 from priorly.engine.factors import ENGINE, NONE, Factor, pack
 from priorly.engine.ordering import LATE, OUT_OF_ROOM, min_fill
+from priorly.engine.sharing import ALONE, Sharing
 from priorly.jit import Floats, Ints
 
 HOPELESS_CELLS = 1e17  # more than any machine holds, and still countable in 64 bits
@@ -39,7 +40,7 @@ class Plan(NamedTuple):
     buckets: Buckets | None  # None if the cost is hopeless
     most_tables: int = 0
     scratch_cells: int = 0
-    large: tuple[int, ...] = ()  # the buckets to share among threads
+    sharing: Sharing = ALONE
 
 
 class FactorGraph:
@@ -55,7 +56,7 @@ class FactorGraph:
         self.most_rows = max(
             (f.values.size // cardinalities[f.scope[-1]] for f in factors if f.scope), default=1
         )
-        self._plans: dict[tuple[bytes, tuple[int, ...], bool], Plan] = {}
+        self._plans: dict[tuple[bytes, tuple[int, ...], bool, bool], Plan] = {}
         self._paired: dict[int, FactorGraph] = {}
 
     def factor(self, f: int) -> Factor:
@@ -82,20 +83,37 @@ class FactorGraph:
         given = np.arange(self.variable_count, len(self.factors.scope_start) - 1)
         return [self.factor(f) for f in np.setdiff1d(given, self.factors.definition).tolist()]
 
-    def plan(self, size: Ints, late: tuple[int, ...] = (), keep: bool = False) -> Plan:
-        """A plan for variables of these sizes. The `late` ones go last, or are kept in the root."""
-        key = size.tobytes(), late, keep
+    def plan(
+        self, size: Ints, late: tuple[int, ...] = (), keep: bool = False, merge: bool = True
+    ) -> Plan:
+        """A plan for variables of these sizes. The `late` ones go last, or are kept in the root.
+
+        One that is listed twice goes later still. Without `merge`, every variable has its own
+        bucket, so the pass can be read backwards.
+        """
+        key = size.tobytes(), late, keep, merge
         plan = self._plans.get(key)
         if plan is None:
             if len(self._plans) * self.variable_count > PLAN_CACHE_VARIABLES:
                 self._plans.clear()
-            plan = self._plans[key] = self._new_plan(size, late, keep)
+            plan = self._plans[key] = self._new_plan(size, late, keep, merge)
         return plan
 
     def order(self, size: Ints, uses: float) -> Ints:
         """An order for the variables of size above 1, searched for as hard as its `uses` repay."""
         order, cells, _ = self._search(size, (), uses)
         return order if cells <= CEILING_CELLS else np.flatnonzero(size > 1)
+
+    def depth_first(self) -> list[int]:
+        """All variables, in a depth-first tour of a bucket tree, as far as there is one."""
+        buckets, visited = self.plan(np.array(self.cardinalities), merge=False).buckets, []
+        if buckets is not None:
+            first_message, stack = len(self.factors.scope_start) - 1, [len(buckets.order)]
+            while stack:
+                visited += buckets.order[stack[-1] :][:1].tolist()
+                tables = buckets.tables(stack.pop())
+                stack += [table - first_message for table in tables if table >= first_message]
+        return list(dict.fromkeys([*visited, *range(self.variable_count)]))
 
     def with_values(self, values: Floats) -> "FactorGraph":
         """The same graph, and the same plans, with other numbers in its tables."""
@@ -122,7 +140,7 @@ class FactorGraph:
             self._paired[hub] = graph
         return graph
 
-    def _new_plan(self, size: Ints, late: tuple[int, ...], keep: bool) -> Plan:
+    def _new_plan(self, size: Ints, late: tuple[int, ...], keep: bool, merge: bool) -> Plan:
         order, cells, edges = self._search(size, late)
         if cells > HOPELESS_CELLS:
             return Plan(Cost(cells, 8 * cells), None)
@@ -136,11 +154,16 @@ class FactorGraph:
             cell_start=np.zeros(table_count + 1, np.int64),
             first=np.full(bucket_count, NONE),
             following=np.empty(table_count, np.int64),
+            below=np.full(bucket_count, NONE),
         )
         most_tables, scratch_cells = fill_buckets(self.factors, size, order, buckets)
+        if merge and cells >= nesting.WORTH_CELLS:
+            tables, scratch = nesting.merge(buckets, size)
+            most_tables, scratch_cells = max(most_tables, tables), max(scratch_cells, scratch)
+        shared = Sharing.of(buckets, size) if cells >= sharing.LARGE_CELLS else ALONE
         words = 2 * (int(buckets.cell_start[-1]) + scratch_cells + most_tables * MAX_AXES)
-        large = sharing.large_buckets(buckets, size) if cells >= sharing.LARGE_CELLS else ()
-        return Plan(Cost(float(cells), 8.0 * words), buckets, most_tables, scratch_cells, large)
+        cost = Cost(float(cells), 8.0 * (words + shared.copied_cells))
+        return Plan(cost, buckets, most_tables, scratch_cells, shared)
 
     def _search(
         self, size: Ints, late: tuple[int, ...], uses: float = 1
@@ -149,7 +172,7 @@ class FactorGraph:
         bias = self.no_bias
         if late:
             bias = bias.copy()
-            bias[list(late)] = LATE
+            np.multiply.at(bias, list(late), LATE)
         best = _, first, edges = self._greedy(size, bias, CEILING_CELLS)
         effort = spent = CELLS_PER_TRIAL + CELLS_PER_EDGE * (edges + len(size))
         random = None

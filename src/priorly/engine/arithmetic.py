@@ -1,0 +1,95 @@
+"""Sums and products over one block of a clique, as loops that vectorise.
+
+A table meets the block in runs that begin at `starts`. Their cells are `adjacent`, or else all the
+same cell. Unsigned indices spare numba's test for a negative one, which would stop vectorising.
+"""
+
+import numpy as np
+
+from priorly.jit import Floats, Ints, helper, vector_helper
+
+
+@helper
+def fill(block: Floats, value: float) -> None:
+    for i in range(len(block)):
+        block[i] = value
+
+
+@helper
+def copy(source: Floats, target: Floats) -> None:
+    for i in range(len(target)):
+        target[i] = source[i]
+
+
+@helper
+def add(source: Floats, target: Floats, logs: bool) -> None:
+    if logs:
+        for i in range(len(source)):
+            target[i] = _log_sum(target[i], source[i])
+    else:
+        for i in range(len(source)):
+            target[i] += source[i]
+
+
+@helper
+def _log_sum(a: float, b: float) -> float:
+    high, low = (a, b) if a > b else (b, a)
+    return high + np.log1p(np.exp(low - high)) if low > -np.inf else high
+
+
+@vector_helper
+def multiply(
+    product: Floats, cells: Floats, starts: Ints, run: int, adjacent: bool, logs: bool
+) -> bool:
+    """Multiply a table into the block; False if that is sure to leave only zeros."""
+    if logs:
+        for i in range(len(product)):
+            product[i] += cells[np.uint64(starts[i])]
+    elif run == 1:
+        for i in range(len(product)):
+            product[i] *= cells[np.uint64(starts[i])]
+    elif adjacent:
+        for r in range(len(product) // run):
+            here, there = np.uint64(r * run), np.uint64(starts[r])
+            for i in range(np.uint64(run)):
+                product[here + np.uint64(i)] *= cells[there + np.uint64(i)]
+    else:
+        alive = False
+        for r in range(len(product) // run):
+            here, value = np.uint64(r * run), cells[starts[r]]
+            alive |= value != 0
+            for i in range(np.uint64(run)):
+                product[here + np.uint64(i)] *= value
+        return alive
+    return True
+
+
+@vector_helper
+def accumulate(
+    product: Floats,
+    cells: Floats,
+    starts: Ints,
+    run: int,
+    adjacent: bool,
+    logs: bool,
+    maximise: bool,
+) -> None:
+    """Sum, or maximise, the block onto a table."""
+    if logs or maximise:
+        for i in range(len(product)):
+            old, new = cells[starts[i]], product[i]
+            cells[starts[i]] = max(old, new) if maximise else _log_sum(old, new)
+    elif run == 1:
+        for i in range(len(product)):
+            cells[np.uint64(starts[i])] += product[i]
+    elif adjacent:
+        for r in range(len(product) // run):
+            here, there = np.uint64(r * run), np.uint64(starts[r])
+            for i in range(np.uint64(run)):
+                cells[there + np.uint64(i)] += product[here + np.uint64(i)]
+    else:
+        for r in range(len(product) // run):
+            here, total = np.uint64(r * run), 0.0
+            for i in range(np.uint64(run)):
+                total += product[here + np.uint64(i)]
+            cells[starts[r]] += total
