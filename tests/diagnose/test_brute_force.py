@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 import priorly as pr
+from priorly.network.noisy import NoisyMax
 from tests.support import likelihood, random_findings, random_network, summed, worlds
 
 SEEDS = range(25)
@@ -102,10 +103,27 @@ def test_explanations(seed):
     assert explanation.conflict == pytest.approx(apart - evidence(findings), abs=1e-8)
 
 
+def own_rows(node):
+    givens = (tuple(given.items()) for given in node.conditions(range(len(node.numbers))))
+    rows = (dict(zip(node.states, row, strict=True)) for row in node.numbers.tolist())
+    return dict(zip(givens, rows, strict=True))
+
+
+def chance(node, rows, world):
+    given = tuple((parent, world[parent]) for parent in node.parents)
+    if not isinstance(node.conditional, NoisyMax):
+        return rows[given][world[node.name]]
+    levels = [node.states[level] for level in node.conditional.levels]
+    acting, rank = [rows[()], *(rows[cause,] for cause in given)], levels.index(world[node.name])
+    at_most = [math.prod(sum(map(row.get, levels[:end])) for row in acting) for end in range(5)]
+    return at_most[rank + 1] - at_most[rank]
+
+
 def nudged_belief(network, findings, target, state, entry, step):
     """By enumeration, with one entry moved by an imaginary step, which leaves no rounding error."""
-    rows = {node.name: {k: dict(row) for k, row in node.rows.items()} for node in network.nodes}
-    row = rows[entry.variable][tuple(entry.given.values())]
+    rows = {node.name: own_rows(node) for node in network.nodes}
+    row = rows[entry.variable][tuple(entry.given.items())]
+    assert row[entry.state] == entry.value
     others = [s for s in row if s != entry.state]
     rest = sum(row[s] for s in others)
     for s in others:
@@ -114,8 +132,7 @@ def nudged_belief(network, findings, target, state, entry, step):
     totals = {True: 0, False: 0}
     for world, _ in worlds(network):
         weight = math.prod(likelihood(f, world[v]) for v, f in findings.items())
-        for node in network.nodes:
-            weight *= rows[node.name][tuple(world[p] for p in node.parents)][world[node.name]]
+        weight *= math.prod(chance(node, rows[node.name], world) for node in network.nodes)
         totals[world[target] == state] += weight
     return totals[True] / sum(totals.values())
 
@@ -126,7 +143,7 @@ def test_derivatives(seed):
     target = random.choice(network.nodes)
     state = random.choice(target.states)
     entries = pr.sensitivity(network.given(findings), target.name, state)
-    assert len(entries) == sum(node.array.size for node in network.nodes)
+    assert len(entries) == sum(node.numbers.size for node in network.nodes)
     sizes = [round(abs(entry.derivative), 9) for entry in entries]
     assert sizes == sorted(sizes, reverse=True)
     for entry in entries:

@@ -5,10 +5,12 @@ from typing import Any
 
 import click
 
+from priorly import labels
 from priorly.cli import display
 from priorly.cli.display import printable
 from priorly.errors import InvalidInput
 from priorly.network import Network, Node, Posterior
+from priorly.network.noisy import NoisyMax
 
 _HEADINGS = {
     "states": "states",
@@ -25,7 +27,8 @@ def report(case: Posterior, variables: Iterable[str], with_table: bool, as_json:
             raise InvalidInput(f"d-separation needs one state for {name!r}, or no finding on it")
     network, described = case.network, {}
     for node in network.several(variables):
-        table = {"table": _rows(node)} if with_table else {}
+        noisy = isinstance(node.conditional, NoisyMax)
+        table = {"noisy": noisy, "table": _rows(node)} if with_table else {}
         described[node.name] = _structure(network, node, list(case.findings)) | table
     if as_json:
         display.show_json({"variables": described})
@@ -47,9 +50,10 @@ def _structure(network: Network, node: Node, observed: list[str]) -> dict[str, A
 
 
 def _rows(node: Node) -> list[dict[str, Any]]:
+    numbers = node.numbers.tolist()
     return [
-        {"given": dict(zip(node.parents, key, strict=True)), "probabilities": dict(row)}
-        for key, row in node.rows.items()
+        {"given": given, "probabilities": dict(zip(node.states, row, strict=True))}
+        for given, row in zip(node.conditions(range(len(numbers))), numbers, strict=True)
     ]
 
 
@@ -58,10 +62,13 @@ def _show(name: str, about: dict[str, Any]) -> None:
     lines = ([words, printable(", ".join(about[key])) or "-"] for key, words in _HEADINGS.items())
     display.show_columns(lines, "  ")
     if "table" in about:
-        rows = [[*about["parents"], *(f"P({state})" for state in about["states"])]]
+        noisy = about["noisy"]
+        heading = ["acting alone"] if noisy else about["parents"]
+        rows = [[*heading, *(f"P({state})" for state in about["states"])]]
         for row in about["table"]:
-            rows.append(
-                [*row["given"].values(), *map("{:g}".format, row["probabilities"].values())]
-            )
+            given = row["given"]
+            cause = labels.equations(list(given), list(given.values())) or "the leak"
+            numbers = map("{:g}".format, row["probabilities"].values())
+            rows.append([*([cause] if noisy else given.values()), *numbers])
         click.echo()
         display.show_columns(([*map(printable, row)] for row in rows), "  ")

@@ -14,11 +14,13 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from priorly import labels
+from priorly.engine import FactorGraph
+from priorly.engine.collected import Collected
 from priorly.errors import ImpossibleEvidence, TooLarge
 from priorly.network import Network, Node, Posterior
-from priorly.network.expansion import with_full_tables
+from priorly.network.encoding import Encoding
+from priorly.network.noisy import NoisyMax
 from priorly.network.posterior import as_case
-from priorly.network.table import key_at
 from priorly.probability import Distribution
 from priorly.probability.checks import Array
 
@@ -27,7 +29,10 @@ MOST_DISTORTION = 1e-7  # of the belief, by those replacements
 
 
 class Parameter(NamedTuple):
-    """P(variable=state | given), and the change in the belief for each unit of change in it."""
+    """P(variable=state | given), and the change in the belief for each unit of change in it.
+
+    For a noisy node, `given` is the one cause that acts alone, or nothing for the leak.
+    """
 
     variable: str
     state: str
@@ -49,11 +54,13 @@ class Sensitivity(Sequence[Parameter]):
         return np.argsort(-sizes.round(12), kind="stable")
 
     def table(self, variable: object) -> dict[tuple[str, ...], dict[str, float]]:
-        """One node's derivatives, keyed as its `rows` are."""
+        """One node's derivatives, keyed like its `rows` or, if noisy, by () and (cause, state)."""
         node = self._network[variable]
         rows = self._derivatives[node.name].tolist()
         named = (dict(zip(node.states, row, strict=True)) for row in rows)
-        return dict(zip(node.conditional.keys, named, strict=True))
+        own = node.conditional
+        keys = own.causes(node.parents) if isinstance(own, NoisyMax) else own.keys
+        return dict(zip(keys, named, strict=True))
 
     @overload
     def __getitem__(self, rank: int) -> Parameter: ...
@@ -65,13 +72,13 @@ class Sensitivity(Sequence[Parameter]):
         cell = int(self._ranking[rank])
         place = int(np.searchsorted(self._ends, cell, side="right"))
         node = self._nodes[place]
-        row, column = divmod(cell - int(self._ends[place]) + node.array.size, len(node.states))
-        key = key_at(tuple(self._network[parent].states for parent in node.parents), row)
+        numbers = node.numbers
+        row, column = divmod(cell - int(self._ends[place]) + numbers.size, len(node.states))
         return Parameter(
             node.name,
             node.states[column],
-            dict(zip(node.parents, key, strict=True)),
-            float(node.array[row, column]),
+            next(node.conditions([row])),
+            float(numbers[row, column]),
             float(self._derivatives[node.name][row, column]),
         )
 
@@ -91,27 +98,20 @@ def sensitivity(case: Posterior | Network, target: object, state: object) -> Sen
 
     The rest of an entry's row makes room for it in proportion, or evenly if the rest is zero.
     """
-    case = _with_full_tables(as_case(case))
+    case = as_case(case)
     network, node, belief = case.network, case.network[target], case[target]
     chosen = labels.match(state, node.states, "state", node.name)
     others = set(node.states) - {chosen}
     # With p = A / (A + B): dp = (q dA - p dB) / (A + B), where q = 1 - p.
-    raw = {each.name: np.zeros(each.array.shape) for each in network.nodes}
+    raw = {each.name: np.zeros(each.numbers.shape) for each in network.nodes}
     for states, factor in (({chosen}, _total(belief, others)), (others, -belief[chosen])):
         with suppress(ImpossibleEvidence):  # a finding on the target itself rules these states out
             _add_derivatives(case, node.name, states, factor, raw)
-    return Sensitivity(network, {name: _covaried(raw[name], network[name].array) for name in raw})
+    return Sensitivity(network, {name: _covaried(raw[name], network[name].numbers) for name in raw})
 
 
 def _total(belief: Distribution, states: set[str]) -> float:
     return math.fsum(belief[state] for state in states)
-
-
-def _with_full_tables(case: Posterior) -> Posterior:
-    network = with_full_tables(case.network, "sensitivity analysis")
-    if network is case.network:
-        return case
-    return network.given(case.findings, memory_limit=case.memory_limit)
 
 
 def _add_derivatives(
@@ -119,8 +119,7 @@ def _add_derivatives(
 ) -> None:
     """Add `factor` times the derivative of P(target in states, findings), over P(findings)."""
     encoding, view = case.network.encoding, case.given({target: states}).engine_view()
-    values = view.graph.factors.values
-    graph = view.graph.with_values(np.where(values == 0, ALMOST_ZERO, values))
+    graph = _without_zeros(case.network)
     collected = view._replace(graph=graph).beliefs(np.array([encoding.index[target]]))
     log_share = collected.log_scale - case.log_evidence
     if log_share > math.log(_total(case[target], states) + MOST_DISTORTION):
@@ -131,9 +130,36 @@ def _add_derivatives(
     scale = factor * math.exp(log_share)
     for name, v in encoding.index.items():
         if collected.tables.size[v]:
-            f = int(graph.factors.definition[v])
-            share = collected.belief(f) / graph.factor(f).values
-            raw[name] += scale * share.reshape(raw[name].shape)
+            raw[name] += scale * _log_derivatives(case.network[name], encoding, graph, collected)
+
+
+def _without_zeros(network: Network) -> FactorGraph:
+    """But for those that say that a noisy node's running maximum cannot fall."""
+    graph = network.encoding.graph
+    graph = graph.with_values(
+        np.where(graph.factors.values == 0, ALMOST_ZERO, graph.factors.values)
+    )
+    for node in network.nodes:
+        if isinstance(node.conditional, NoisyMax):
+            for f in network.encoding.chain(node)[1:]:
+                graph.factor(f).values[...] *= node.conditional.rises
+    return graph
+
+
+def _log_derivatives(
+    node: Node, encoding: Encoding, graph: FactorGraph, collected: Collected
+) -> Array:
+    """Those of P(findings), with respect to each of a node's `numbers`."""
+
+    def of_factor(f: int) -> Array:
+        values = graph.factor(f).values
+        return collected.belief(f) / np.where(values == 0, 1, values)
+
+    if isinstance(noisy := node.conditional, NoisyMax):
+        leak, *links = map(of_factor, encoding.chain(node))
+        return np.concatenate([leak[None], *map(noisy.by_effect, links)])
+    f = int(graph.factors.definition[encoding.index[node.name]])
+    return of_factor(f).reshape(-1, len(node.states))
 
 
 def _covaried(raw: Array, table: Array) -> Array:

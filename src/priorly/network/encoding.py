@@ -1,6 +1,6 @@
 """A network as the engine sees it: labels become integers here, and only here."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from priorly import labels
 from priorly.engine import Conditioned, Factor, FactorGraph
 from priorly.jit import Floats
+from priorly.network import chains
 from priorly.network.findings import Finding, log_weights
 from priorly.network.node import Node
 from priorly.network.noisy import NoisyMax
@@ -28,17 +29,28 @@ class Encoding:
         self.state_index = {name: labels.positions(node.states) for name, node in nodes.items()}
         self._layout = {name: (name, self.state_index[name], self.span[name]) for name in nodes}
         if factors is None:
-            factors = [factor for node in nodes.values() for factor in self._factors(node)]
+            self.tour = chains.tour(nodes, self.index)
+            factors = [f for node in nodes.values() for f in self.factors(node, self._new_variable)]
         self.graph = FactorGraph(self._cardinalities, factors)
 
-    def _factors(self, node: Node) -> Iterator[Factor]:
+    def factors(self, node: Node, new_variable: Callable[[int], int]) -> Iterator[Factor]:
+        """A node's table or, with hidden variables of the sizes it asks for, its chain."""
         parents, v = [self.index[parent] for parent in node.parents], self.index[node.name]
         if isinstance(node.conditional, NoisyMax):
-            yield from node.conditional.factors(parents, v, self._hidden_variable)
+            yield from node.conditional.factors(parents, v, new_variable, self.tour)
         else:
             yield Factor([*parents, v], node.conditional.array, conditional=True)
 
-    def _hidden_variable(self, cardinality: int) -> int:
+    def chain(self, node: Node) -> list[int]:
+        """Where a noisy node's factors are in the graph: the leak's, then each parent's."""
+        definition, links = self.graph.factors.definition, {}
+        f = int(definition[self.index[node.name]])
+        for _ in node.parents:
+            before, parent, _after = self.graph.factor(f).scope
+            links[parent], f = f, int(definition[before])
+        return [f, *(links[self.index[parent]] for parent in node.parents)]
+
+    def _new_variable(self, cardinality: int) -> int:
         self._cardinalities.append(cardinality)
         return len(self._cardinalities) - 1
 

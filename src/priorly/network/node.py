@@ -14,7 +14,7 @@ from priorly.network.details import CHANGES_ANSWERS, checked
 from priorly.network.details import DETAILS as DETAILS
 from priorly.network.details import Details as Details
 from priorly.network.noisy import NoisyMax
-from priorly.network.table import Key, ParentStates, Rows, Table, count_rows
+from priorly.network.table import Key, ParentStates, Rows, Table, count_rows, key_at
 from priorly.probability import Distribution, checks
 
 Conditional = Rows | Table | NoisyMax
@@ -192,6 +192,20 @@ class Node:
         index = labels.positions(self.states)
         rows = (Distribution.unchecked(index, row) for row in self.array.tolist())
         return dict(zip(self.conditional.keys, rows, strict=True))
+
+    @property
+    def numbers(self) -> checks.Array:
+        """The rows that define it: `array` or, for a noisy node, the leak and each cause alone."""
+        return self.conditional.numbers if isinstance(self.conditional, NoisyMax) else self.array
+
+    def conditions(self, rows: Iterable[int]) -> Iterator[dict[str, str]]:
+        """What some rows of `numbers` are given, for a node of a network."""
+        if isinstance(conditional := self.conditional, NoisyMax):
+            causes = conditional.causes(self.parents)
+            return (dict(zip(causes[row][:1], causes[row][1:], strict=True)) for row in rows)
+        assert isinstance(conditional, Table)
+        keys = (key_at(conditional.parent_states, row) for row in rows)
+        return (dict(zip(self.parents, key, strict=True)) for key in keys)
 
     @property
     def table(self) -> Mapping[Any, Any]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from priorly.engine import Factor
+from priorly.jit import Flags
 from priorly.network.table import Key, ParentStates, Rows, Table, count_rows
 from priorly.probability.checks import Array
 
@@ -43,6 +44,29 @@ class NoisyMax:
     def array(self) -> Array:
         return self.expanded().array
 
+    @property
+    def numbers(self) -> Array:
+        """Its own rows: the leak, and then what each state of each cause does alone."""
+        return np.concatenate([self.leak[None], *(effect.array for effect in self.effects)])
+
+    def causes(self, parents: Key) -> list[Key]:
+        """What each row of `numbers` is given: nothing, or a cause and its state."""
+        pairs = zip(parents, self.effects, strict=True)
+        return [(), *((parent, *key) for parent, effect in pairs for key in effect.keys)]
+
+    def by_effect(self, step: Array) -> Array:
+        """Add up a link's entries [before, state, after] by the effect that would lead there."""
+        ranks = np.argsort(self.levels)
+        after = np.array(self.levels)[np.maximum.outer(ranks, ranks)]  # [before, effect]
+        totals: Array = np.take_along_axis(step, after[:, None, :], axis=2).sum(axis=0)
+        return totals
+
+    @property
+    def rises(self) -> Flags:
+        """Which entries [before, any state, after] of a link are not zero by definition."""
+        ranks = np.argsort(self.levels)
+        return np.less_equal.outer(ranks, ranks)[:, None, :]
+
     def content(self) -> object:
         """Equal for equal parameters."""
         return self.levels, self.leak.tolist(), [effect.content() for effect in self.effects]
@@ -56,13 +80,21 @@ class NoisyMax:
         return Table(self.parent_states, array)
 
     def factors(
-        self, parents: Sequence[int], node: int, new_variable: Callable[[int], int]
+        self,
+        parents: Sequence[int],
+        node: int,
+        new_variable: Callable[[int], int],
+        places: Sequence[int],
     ) -> Iterator[Factor]:
-        """A chain of small factors, one cause each, through hidden running maxima."""
+        """A chain of small factors through hidden running maxima: the leak, then each cause.
+
+        The causes come in the order of their variables' `places`.
+        """
         chain = [*(new_variable(len(self.levels)) for _ in parents), node]
         yield Factor([chain[0]], self.leak, conditional=True)
-        for i, step in enumerate(self._steps()):
-            yield Factor([chain[i], parents[i], chain[i + 1]], step, conditional=True)
+        steps = sorted(zip(parents, self._steps(), strict=True), key=lambda pair: places[pair[0]])
+        for i, (parent, step) in enumerate(steps):
+            yield Factor([chain[i], parent, chain[i + 1]], step, conditional=True)
 
     def _steps(self) -> Iterator[Array]:
         """For each cause, P(maximum after it | maximum before it, its state), as [b, x, a]."""

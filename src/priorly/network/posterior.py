@@ -15,6 +15,7 @@ from priorly.errors import ImpossibleEvidence, InvalidInput, TooLarge
 from priorly.jit import Ints
 from priorly.network.conflict import smallest_conflict
 from priorly.network.findings import Finding, combine, describe, read_finding
+from priorly.network.likeliest import most_likely
 from priorly.probability import Distribution, Joint
 
 if TYPE_CHECKING:
@@ -148,7 +149,7 @@ class Posterior(Generic[M]):
     def most_likely(self, *variables: object) -> Assignment:
         """The best states of these variables together, the others summed out; by default of all."""
         names = self._names(variables)
-        log_weight, best = self.ask(Conditioned.most_likely, self._numbers(names))
+        log_weight, best = self.ask(most_likely, self._network.encoding, self._numbers(names))
         states = {name: self._network[name].states[i] for name, i in zip(names, best, strict=True)}
         return Assignment(states, min(log_weight - self.log_evidence, 0.0))
 

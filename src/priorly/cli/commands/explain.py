@@ -6,6 +6,8 @@ from priorly import diagnose, labels
 from priorly.cli import display, options
 from priorly.cli.display import printable
 from priorly.diagnose.derivatives import Parameter
+from priorly.network import Network
+from priorly.network.noisy import NoisyMax
 from priorly.probability.checks import finite_or_none
 
 
@@ -46,12 +48,17 @@ def explain(
         click.echo(printable(sentence))
     if entries:
         click.echo()
-        rows = ([printable(_name(e)), f"{e.value:.4g}", f"{e.derivative:+.4g}"] for e in entries)
+        rows = (
+            [printable(_name(e, case.network)), f"{e.value:.4g}", f"{e.derivative:+.4g}"]
+            for e in entries
+        )
         display.show_columns([["entry", "value", "derivative"], *rows])
 
 
-def _name(entry: Parameter) -> str:
+def _name(entry: Parameter, network: Network) -> str:
     given = labels.equations(list(entry.given), list(entry.given.values()))
+    if isinstance(network[entry.variable].conditional, NoisyMax):
+        given = f"{given or 'the leak'} alone"
     return f"P({entry.variable}={entry.state}{' | ' * bool(given)}{given})"
 
 

@@ -29,11 +29,10 @@ def table(
     network = bench.shelf[model].network
     node = network[variable]
     page = slice(offset, offset + max(PAGE_CELLS // len(node.states), 1))
+    total, numbers = len(node.numbers), node.numbers[page].tolist()
     if isinstance(node.conditional, NoisyMax):
-        noisy = _noisy_rows(node, node.conditional)
-        total, keys, numbers = len(noisy), list(noisy)[page], list(noisy.values())[page]
+        keys = node.conditional.causes(node.parents)[page]
     else:
-        total, numbers = len(node.array), node.array[page].tolist()
         keys = [_key(network, node, row) for row in range(total)[page]]
     return reply(
         {
@@ -54,7 +53,7 @@ def edit(bench: Bench, model: str, body: Edit) -> Response:
     held = bench.shelf[model]
     network, node = held.network, held.network[body.variable]
     noisy = node.conditional if isinstance(node.conditional, NoisyMax) else None
-    total = len(_noisy_rows(node, noisy) if noisy else node.array)
+    total = len(node.numbers)
     for row, numbers in body.rows.items():
         if not (0 <= row < total and len(numbers) == len(node.states)):
             raise InvalidInput(
@@ -75,18 +74,11 @@ def _key(network: Network, node: Node, row: int) -> Key:
     return key_at(tuple(network[parent].states for parent in node.parents), row)
 
 
-def _noisy_rows(node: Node, noisy: NoisyMax) -> dict[Key, list[float]]:
-    """The leak, keyed by nothing, then what each (cause, state) does alone."""
-    rows: dict[Key, list[float]] = {(): noisy.leak.tolist()}
-    for parent, effect in zip(node.parents, noisy.effects, strict=True):
-        rows |= zip(((parent, *key) for key in effect.keys), effect.array.tolist(), strict=True)
-    return rows
-
-
 def _edited_noisy(node: Node, noisy: NoisyMax, edits: dict[int, list[float]]) -> Node:
+    keys = noisy.causes(node.parents)
     rows = {
         key: dict(zip(node.states, edits.get(row, numbers), strict=True))
-        for row, (key, numbers) in enumerate(_noisy_rows(node, noisy).items())
+        for row, (key, numbers) in enumerate(zip(keys, noisy.numbers.tolist(), strict=True))
     }
     leak = rows.pop(())
     causes: dict[str, dict[str, dict[str, float]]] = {parent: {} for parent in node.parents}

@@ -1,0 +1,106 @@
+"""The most likely assignment, with noisy nodes of many causes kept factored.
+
+A noisy node's hidden variables must be summed out before any cause is maximised, which joins all
+the causes in one table. Where that would be large, the node is set aside for a search instead.
+"""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from priorly import labels
+from priorly.engine import Conditioned, FactorGraph
+from priorly.engine.maxima import Maximum
+from priorly.errors import TooLarge
+from priorly.jit import Ints
+from priorly.network.encoding import Encoding
+from priorly.network.noisy import NoisyMax
+
+MOST_ROWS = 2**14  # a table with no more is quicker than a search
+
+
+def most_likely(
+    case: Conditioned, encoding: Encoding, variables: Sequence[int]
+) -> tuple[float, list[int]]:
+    """As `Conditioned.most_likely`."""
+    if case.graph.variable_count == len(encoding.nodes):
+        return case.most_likely(variables)
+    states = case.restrict(np.array(variables, np.int64)).states(case.graph)
+    if not (wide := _wide_nodes(encoding, states, set(variables))):
+        return case.most_likely(variables)
+    with suppress(TooLarge):
+        return _searched(case, encoding, variables, states, wide)
+    with suppress(TooLarge):
+        return case.most_likely(variables)
+    raise TooLarge(
+        f"too many combinations of the causes of {labels.listing(wide, 4)} come close to the most "
+        "likely one, and a table of them all does not fit in memory. Ask about fewer variables, "
+        "or raise the limit with memory_limit= (--memory-limit)",
+        variables=tuple(wide),
+    )
+
+
+def _wide_nodes(encoding: Encoding, states: list[Ints], chosen: set[int]) -> list[str]:
+    """A node at its lowest level is not one: all its hidden variables are then known."""
+    wide = []
+    for v, node in enumerate(encoding.nodes.values()):
+        noisy = node.conditional
+        if isinstance(noisy, NoisyMax) and (states[v] != noisy.levels[0]).any():
+            parents = chosen.intersection(encoding.index[parent] for parent in node.parents)
+            if math.prod(len(states[u]) for u in parents) > MOST_ROWS:
+                wide.append(node.name)
+    return wide
+
+
+def _searched(
+    case: Conditioned,
+    encoding: Encoding,
+    variables: Sequence[int],
+    states: list[Ints],
+    wide: list[str],
+) -> tuple[float, list[int]]:
+    from priorly.engine.branching import Search
+
+    nodes, chosen = encoding.nodes.values(), set(variables)
+    sizes = [len(node.states) for node in nodes]
+
+    def new_variable(size: int) -> int:
+        sizes.append(size)
+        return len(sizes) - 1
+
+    factors = [f for n in nodes if n.name not in wide for f in encoding.factors(n, new_variable)]
+    maxima = []
+    for node in map(encoding.nodes.__getitem__, wide):
+        noisy = node.conditional
+        assert isinstance(noisy, NoisyMax)
+        causes = dict(
+            zip(map(encoding.index.__getitem__, node.parents), noisy.effects, strict=True)
+        )
+        summed = {u: causes.pop(u) for u in list(causes) if u not in chosen and len(states[u]) > 1}
+        effects = {u: effect.array for u, effect in causes.items()}
+        leak = noisy.leak
+        if summed:  # these and the leak act as one cause: the highest level among them
+            highest, identity = new_variable(len(leak)), np.eye(len(leak))
+            part = replace(noisy, effects=tuple(summed.values()))
+            factors += part.factors(list(summed), highest, new_variable, encoding.tour)
+            effects[highest], leak = identity, identity[noisy.levels[0]]
+        maxima.append(Maximum(encoding.index[node.name], noisy.levels, leak, effects))
+    rest = _with_graph(case, FactorGraph(sizes, factors), encoding, states)
+    parents = {p for v, node in enumerate(nodes) if len(states[v]) for p in node.parents}
+    unknown = [n for n in wide if n not in parents and not rest.log_weights[encoding.span[n]].any()]
+    return Search(rest, variables, maxima, [encoding.index[name] for name in unknown]).most_likely()
+
+
+def _with_graph(
+    case: Conditioned, graph: FactorGraph, encoding: Encoding, states: list[Ints]
+) -> Conditioned:
+    """The same findings on a graph with other hidden variables, and the same states ruled out."""
+    weights = graph.no_weights.copy()
+    for span, possible in zip(encoding.span.values(), states, strict=False):
+        if len(possible):
+            weights[span] = -np.inf
+            weights[span][possible] = case.log_weights[span][possible]
+    return case._replace(graph=graph, log_weights=weights)
