@@ -14,9 +14,9 @@ def text(label: object) -> str:
     """The text a label stands for: `2` and `2.0` both mean "2", and `True` means "True"."""
     if isinstance(label, str):
         return str.__str__(label)  # str() of a text enum is its member's name, not its text
-    if isinstance(label, np.bool_ | numbers.Integral):
+    if not isinstance(label, float) and isinstance(label, (np.bool_, numbers.Integral)):
         return str(label)
-    if isinstance(label, numbers.Real) and label == label:
+    if isinstance(label, (float, numbers.Real)) and label == label:
         return str(int(float(label))) if float(label).is_integer() else str(label)
     raise InvalidInput(f"{label!r} cannot be a name or a state: use text, a number or a boolean")
 

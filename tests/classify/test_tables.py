@@ -125,6 +125,11 @@ def test_reasons_add_up_to_the_odds(model, mixed):
         second, first = np.sort(belief)[-2:]
         assert why.prior + sum(r.weight for r in why) == pytest.approx(np.log(first / second))
         assert {r.feature for r in why} == set(row.dropna().index)
+    for whole, short in zip(model.reasons(rows), model.reasons(rows, most=2), strict=True):
+        weights = [abs(reason.weight) for reason in whole]
+        assert weights == sorted(weights, reverse=True)
+        assert (short.reasons, short.unlisted) == (whole.reasons[:2], len(whole.reasons[2:]))
+        assert short.rest == pytest.approx(sum(reason.weight for reason in whole.reasons[2:]))
     assert all("cat" in (why.label, why.against) for why in model.reasons(rows, against="cat"))
 
 

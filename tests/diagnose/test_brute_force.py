@@ -1,13 +1,15 @@
 """Gains, values, explanations and derivatives against enumeration, on random networks."""
 
 import math
+from itertools import pairwise
 from random import Random
 
 import pytest
 
 import priorly as pr
+from priorly.engine.retraction import retracted
 from priorly.network.noisy import NoisyMax
-from tests.support import likelihood, random_findings, random_network, summed, worlds
+from tests.support import binary, likelihood, random_findings, random_network, summed, worlds
 
 SEEDS = range(25)
 
@@ -74,8 +76,12 @@ def test_decisions_and_values(seed):
     assert net_values == sorted(net_values, reverse=True)
 
 
+@pytest.mark.parametrize("group", [None, 2, 32])
 @pytest.mark.parametrize("seed", range(60))
-def test_explanations(seed):
+def test_explanations(seed, group, monkeypatch):
+    if group:  # findings are retracted together
+        monkeypatch.setattr("priorly.diagnose.explanation.MANY_FINDINGS", 0)
+        monkeypatch.setattr("priorly.engine.retraction.FIRST_GROUP", group)
     random, network, findings = random_case(seed)
     target = random.choice(network.variables)
     explanation = pr.explain(network.given(findings), target)
@@ -101,6 +107,31 @@ def test_explanations(seed):
 
     apart = sum(evidence({name: finding}) for name, finding in findings.items())
     assert explanation.conflict == pytest.approx(apart - evidence(findings), abs=1e-8)
+
+
+def test_many_findings_are_each_retracted():
+    """Some are ordinary, one is beyond plain numbers, and one all but contradicts the rest."""
+    random, names = Random(0), [f"v{i}" for i in range(150)]
+    chain = (binary(b, lambda on: 0.99 if on else 0.02, [a]) for a, b in pairwise(names))
+    network = pr.Network(
+        [binary("v0", 0.5), *chain, binary("rare", lambda on: on * 1e-40, ["v74"])]
+    )
+    findings = {name: pr.Likelihood({"yes": random.random(), "no": 0.5}) for name in names[::2]}
+    findings |= {
+        "v9": "no",
+        "v81": "yes",
+        "rare": "yes",
+        "v77": pr.Likelihood({"yes": 1e-300, "no": 1}),
+    }
+    case = network.given(findings)
+    index = network.encoding.index
+    together = dict(retracted(case.engine_view(), index["v75"], [index[n] for n in findings]))
+    assert 20 < len(together) < len(findings)
+    for influence in pr.explain(case, "v75", "yes").influences:
+        alone = case.without(influence.variable)["v75"]
+        assert list(influence.without.values()) == pytest.approx(
+            list(alone.values()), rel=1e-9, abs=0
+        )
 
 
 def own_rows(node):

@@ -27,7 +27,7 @@ def test_a_ranking_too_large_for_one_pass_takes_one_state_at_a_time():
     network = grid(9)
     tight = network.given(memory_limit=1.4 * network.given().cost().memory)
     with pytest.raises(pr.TooLarge):
-        tight.ask(Conditioned.pairs, 0, network.encoding.everything)
+        tight.ask(Conditioned.pairs, 0, np.arange(81), np.arange(0, 163, 2))
     gains = [{q.variable: q.gain for q in pr.next_questions(c, "0,0")} for c in (tight, network)]
     assert gains[0] == pytest.approx(gains[1], abs=1e-12)
 
@@ -125,3 +125,15 @@ def test_derivatives_beyond_the_range_of_numbers_are_refused_and_not_wrong():
     assert few.table("d")[()]["z"] == pytest.approx(-0.5e20)
     with pytest.raises(pr.TooLarge, match="Revise that zero"):
         pr.sensitivity(network.given({sign.name: "a" for sign in signs}), "d", "x")
+
+
+def test_a_target_with_very_many_states_needs_no_table_of_itself_by_itself():
+    states = [f"thing {i}" for i in range(30_000)]
+    halves = np.eye(2)[np.arange(len(states)) % 2]
+    nodes = [
+        pr.Node.from_array("thing", states, np.full(len(states), 1 / len(states))),
+        pr.Node.from_array("odd", ["no", "yes"], halves, {"thing": states}),
+    ]
+    (question,) = pr.next_questions(pr.Network(nodes), "thing")
+    assert question.gain == pytest.approx(1)
+    assert question.answers["yes"].belief["thing 7"] == pytest.approx(1 / 15_000)

@@ -11,6 +11,7 @@ from matplotlib.image import imread
 import priorly as pr
 from priorly import plot
 from priorly.plot.layout import lay_out
+from tests.support import binary, grid
 
 COIN = {"a": 0.5, "b": 0.5}
 
@@ -66,6 +67,15 @@ def test_stored_positions_keep_their_order(unit):
 
 def test_many_unconnected_variables_are_tidy():
     assert_tidy(pr.Network(pr.Node(f"v{i}", COIN) for i in range(1500)))
+
+
+def test_a_graph_too_large_for_springs_keeps_neighbours_together(monkeypatch):
+    monkeypatch.setattr("priorly.plot.layout._MOST_SPRUNG", 100)
+    assert_tidy(network := grid(19).with_nodes(binary("apart", 0.5)))
+    layout = lay_out(network)
+    corners = np.array(layout.corners)
+    lengths = [np.hypot(*(corners[arrow.parent] - corners[arrow.child])) for arrow in layout.arrows]
+    assert np.mean(lengths) < layout.width / 8
 
 
 def test_too_many_variables_are_refused():

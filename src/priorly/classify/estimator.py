@@ -13,7 +13,9 @@ from sklearn.exceptions import NotFittedError
 
 from priorly.classify import inputs, model_of
 from priorly.classify.examples import Examples
-from priorly.classify.model import UNSURE, Arrays, Classifier, Reasons
+from priorly.classify.model import UNSURE, Arrays, Classifier
+from priorly.classify.reasons import Reasons
+from priorly.garbage import rarely_collected
 from priorly.jit import Ints
 from priorly.probability.checks import Array
 from priorly.probability.scores import Score
@@ -54,9 +56,13 @@ class Estimator(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         chosen = self._labels.astype(object).take(_best(beliefs))
         return list(np.where(self.model_.unsure(beliefs, unsure_below), UNSURE, chosen))
 
-    def reasons(self, X: Any, against: Any = None) -> list[Reasons]:
-        """Why each row gets its class and not the next likeliest, or not the class `against`."""
-        parts = self._map(X, lambda model, batch: model.reasons(batch, against))
+    @rarely_collected()
+    def reasons(self, X: Any, against: Any = None, most: int | None = None) -> list[Reasons]:
+        """Why each row gets its class and not the next likeliest, or not the class `against`.
+
+        With `most`, only so many reasons are listed for each row.
+        """
+        parts = self._map(X, lambda model, batch: model.reasons(batch, against, most))
         return [found for part in parts for found in part]
 
     def evaluate(self, X: Any, y: Any = None) -> Score:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,10 @@ from priorly import labels
 from priorly.classify.calibration import Temperature
 from priorly.classify.examples import Examples, regridded
 from priorly.classify.options import Options
+from priorly.classify.reasons import Reasons, Terms, explained
 from priorly.errors import ImpossibleEvidence, InvalidInput
 from priorly.jit import Ints
-from priorly.probability import Distribution, checks
+from priorly.probability import checks
 from priorly.probability.checks import Array
 from priorly.probability.information import normalise_logs
 from priorly.probability.scores import Score
@@ -28,36 +29,6 @@ if TYPE_CHECKING:
 
 Arrays = Mapping[str, NDArray[Any]]
 UNSURE = "unsure"
-
-
-class Reason(NamedTuple):
-    feature: str  # a column or a word
-    value: Any  # the column's cell, or how often the word occurs
-    weight: float  # what it adds to the natural log of the odds
-
-
-@dataclass(frozen=True)
-class Reasons:
-    """Why `label` and not `against`: `prior` and the weights add up to `log_odds`."""
-
-    label: str
-    against: str
-    belief: Distribution
-    log_odds: float
-    prior: float
-    reasons: tuple[Reason, ...]  # the weightiest first, for or against
-
-    def __iter__(self) -> Iterator[Reason]:
-        return iter(self.reasons)
-
-
-class Terms(NamedTuple):
-    """One row's log posterior, before it is normalised, in pieces."""
-
-    prior: Array  # [class]
-    features: Sequence[str]
-    values: Sequence[Any]
-    weights: Array  # [class, feature]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -160,29 +131,17 @@ class Classifier(ABC):
             raise ImpossibleEvidence("is impossible in every class; set alpha above 0").at(place)
         return normalise_logs(weights, axis=0)
 
-    def reasons(self, batch: Batch, against: object = None) -> list[Reasons]:
+    def reasons(
+        self, batch: Batch, against: object = None, most: int | None = None
+    ) -> list[Reasons]:
         """For each row's likeliest class, against the given one or else the next likeliest."""
         index = labels.positions(self.classes)
         rival = -1 if against is None else index[labels.match(against, index, "class")]
-        found = []
-        for logs, terms in zip(self.log_beliefs(batch).T, self.terms(batch), strict=True):
-            first, *others = np.argsort(-logs, kind="stable").tolist()
-            second = rival if rival in others else [*others, first][0]
-            with np.errstate(invalid="ignore"):
-                weights = terms.weights[first] - terms.weights[second]
-            order = np.argsort(-np.abs(weights), kind="stable").tolist()
-            found.append(
-                Reasons(
-                    self.classes[first],
-                    self.classes[second],
-                    Distribution.unchecked(index, np.exp(logs).tolist()),
-                    float(logs[first] - logs[second]),
-                    float(terms.prior[first] - terms.prior[second]),
-                    tuple(
-                        Reason(terms.features[i], terms.values[i], float(weights[i])) for i in order
-                    ),
-                )
-            )
+        most = None if most is None else checks.whole(most, "the number of reasons")
+        logs, found = self.log_beliefs(batch), list[Reasons]()
+        for terms in self.terms(batch):
+            own = logs[:, len(found) :][:, : terms.prior.shape[1]]
+            found += explained(self.classes, own, terms, rival, most)
         return found
 
     def unsure(self, beliefs: Array, below: float | Mapping[Any, float]) -> NDArray[np.bool_]:

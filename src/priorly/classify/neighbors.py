@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priorly import threads
-from priorly.classify.calibration import Sample
+from priorly.classify.calibration import Sample, scrambled
 from priorly.classify.joint import Joint
 from priorly.classify.model import log
 from priorly.classify.moments import Moments
@@ -27,20 +27,27 @@ class Neighbors(Joint):
     The ball also holds `alpha` rows' worth of the base rates, so that no class is ruled out.
     """
 
-    points: Array  # [column, point], distinct and sorted; a blank is at the column's mean
+    points: Array  # [column, point], distinct; a blank is at the column's mean
     weights: Array  # [class, point]
 
     @staticmethod
     def distinct(
         moments: Moments, numbers: Array, truth: Ints, weights: Array
     ) -> tuple[Array, Array]:
-        filled = np.where(np.isnan(numbers), moments.overall().mean[:, None], numbers)
-        order = np.lexsort(filled)
-        filled = filled.take(order, axis=1)
-        new = np.append(True, (filled[:, 1:] != filled[:, :-1]).any(0))
-        found = np.zeros((len(moments.mean), np.count_nonzero(new)))
-        np.add.at(found, (truth[order], new.cumsum() - 1), weights[order])
-        return filled.compress(new, axis=1), found
+        mean, variance, *_ = moments.overall()
+        filled = np.where(np.isnan(numbers), mean[:, None], numbers) + 0.0
+        hashes = np.zeros(len(truth), np.uint64)
+        for column in filled:
+            hashes = scrambled(hashes + column.view(np.uint64))
+        _, first, same = np.unique(hashes, return_index=True, return_inverse=True)
+        points = filled.take(first, axis=1)
+        found = np.zeros((len(moments.mean), len(first)))
+        np.add.at(found, (truth, same), weights)
+        if len(points) > MOST_TREE_COLUMNS:
+            return points, found
+        # Neighbours that also lie together in memory are found twice as fast.
+        order = _tree_of(points / np.sqrt(np.where(variance > 0, variance, 1))[:, None]).indices
+        return points.take(order, axis=1), found.take(order, axis=1)
 
     @property
     def k(self) -> int:
@@ -52,9 +59,7 @@ class Neighbors(Joint):
 
     @cached_property
     def _tree(self) -> Any:
-        from scipy.spatial import KDTree
-
-        return KDTree(self._points.T, leafsize=32, balanced_tree=False)
+        return _tree_of(self._points)
 
     def _nearest(self, values: Array, count: int) -> Ints:
         """[row, rank]: the nearest points, by the columns that the row has."""
@@ -105,6 +110,12 @@ class Neighbors(Joint):
         shares = smooth(found, self.options.alpha * rates, axis=0)
         evidence[:, rows] = log(np.divide(shares, rates, out=np.ones_like(shares), where=rates > 0))
         return evidence
+
+
+def _tree_of(points: Array) -> Any:
+    from scipy.spatial import KDTree
+
+    return KDTree(points.T, leafsize=32, balanced_tree=False, compact_nodes=False)
 
 
 def _within(k: int, distances: Array, weights: Array) -> tuple[Array, NDArray[np.bool_]]:

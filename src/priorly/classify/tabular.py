@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -15,10 +14,11 @@ from priorly.classify.calibration import Sample
 from priorly.classify.cases import Reader, tally
 from priorly.classify.discrete import BLOCK_CELLS, Discrete, Feature
 from priorly.classify.examples import Examples
-from priorly.classify.model import Arrays, Classifier, Terms, changed, shared_fields, stored
+from priorly.classify.model import Arrays, Classifier, changed, shared_fields, stored
 from priorly.classify.moments import Independent, Moments
 from priorly.classify.neighbors import Neighbors
 from priorly.classify.options import TableOptions
+from priorly.classify.reasons import Terms
 from priorly.errors import InvalidInput, TooLarge
 from priorly.probability.checks import Array
 from priorly.tables import Batch, Profile, Table, binning
@@ -95,20 +95,21 @@ class TableModel(Classifier):
 
     def terms(self, batch: Batch) -> Iterator[Terms]:
         codes, numbers = self._reader.codes(batch), self._reader.numbers(batch)
-        features, step = self.discrete.features, 1 + BLOCK_CELLS // len(self.columns)
+        states = [np.array([*feature.states, None], object) for feature in self.discrete.features]
+        names, step = np.array(self.columns, object), 1 + BLOCK_CELLS // len(self.columns)
         for start in range(0, len(batch), step):
             rows = slice(start, start + step)
             parts = [self.discrete.terms(codes[:, rows])]
             parts += [self.density.terms(numbers[:, rows])] if self.numeric else []
             weights = np.hstack(parts) / self.temperature.scale
             seen = np.vstack([codes[:, rows] >= 0, ~np.isnan(numbers[:, rows])])
-            for i, own in enumerate(seen.T):
-                pairs = zip(features, codes[:, start + i].tolist(), strict=True)
-                values = [f.states[code] for f, code in pairs if code >= 0]
-                values += numbers[own[len(features) :], start + i].tolist()
-                yield Terms(
-                    self.log_prior, [*compress(self.columns, own)], values, weights[:, own, i]
-                )
+            values = np.empty(seen.shape, object)
+            for j, own in enumerate(states):
+                values[j] = own[codes[j, rows]]
+            values[len(states) :] = numbers[:, rows]
+            row, column = np.nonzero(seen.T)
+            prior = np.broadcast_to(self.log_prior[:, None], (len(self.classes), seen.shape[1]))
+            yield Terms(prior, row, names[column], values[column, row], weights[:, column, row])
 
     def counting(self, examples: Examples, sign: int) -> Self:
         model = self.reading(examples.table, examples.reserved)._widened(examples)

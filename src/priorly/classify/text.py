@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +16,6 @@ from priorly.classify.messages import BATCH_ROWS, TEXT, texts
 from priorly.classify.model import (
     Arrays,
     Classifier,
-    Terms,
     changed,
     log,
     never_learned,
@@ -26,6 +24,7 @@ from priorly.classify.model import (
     with_named_priors,
 )
 from priorly.classify.options import TextOptions
+from priorly.classify.reasons import Terms
 from priorly.classify.vocabulary import Vocabulary
 from priorly.classify.word_counts import count, no_counts, padded, tokenized
 from priorly.classify.word_models import MODELS, Bernoulli, HeldOut, WordModel
@@ -35,6 +34,7 @@ from priorly.probability.checks import Array
 from priorly.tables import Batch, Table
 
 ABSENT = "(absent words)"
+MOST_WEIGHTS = 2**18  # of words in classes, at a time
 
 
 def fit(examples: Examples, options: TextOptions, column: str | None = None) -> "TextModel":
@@ -136,21 +136,37 @@ class TextModel(Classifier):
         messages = texts(batch, self.column)
         for part in tokens.chunks(messages):
             found = tokenized(messages[part], self.options, spell=True)
-            words, positions = np.array(found.words, object), self.vocabulary.find(found.keys)
-            for start, end in pairwise(found.bags.bounds.tolist()):
-                own, repeats = found.bags.word[start:end], found.bags.repeats[start:end]
-                known = positions[own] >= 0
-                yield self._terms(words[own[known]].tolist(), positions[own[known]], repeats[known])
+            bags, positions = found.bags, self.vocabulary.find(found.keys)
+            count, words = len(bags.bounds) - 1, np.array(found.words, object)
+            step = 1 + MOST_WEIGHTS * count // (1 + len(self.classes) * int(bags.bounds[-1]))
+            for first in range(0, count, step):
+                lengths = np.diff(bounds := bags.bounds[first : first + step + 1])
+                own, repeats = (
+                    bags.word[bounds[0] : bounds[-1]],
+                    bags.repeats[bounds[0] : bounds[-1]],
+                )
+                row, known = np.arange(len(lengths)).repeat(lengths), positions[own] >= 0
+                own = own[known]
+                yield self._terms(
+                    len(lengths), row[known], words[own], positions[own], repeats[known]
+                )
 
-    def _terms(self, words: list[str], positions: Ints, repeats: Array) -> Terms:
+    def _terms(
+        self, count: int, row: Ints, words: NDArray[Any], positions: Ints, repeats: Array
+    ) -> Terms:
+        """For `count` messages, from the known words in them."""
         (base, shift), model = self._priors, self._words
-        weights, values = model.weights(positions) * repeats, repeats.astype(int).tolist()
+        weights, values = model.weights(positions) * repeats, repeats.astype(np.int64)
+        tokens_known = np.bincount(row, repeats, count).astype(np.float64)
+        temperature = self.temperature.at(self._lengths(tokens_known))
         if isinstance(model, Bernoulli):
             lost = model.absent(self.counts[:, positions], self.totals[:, None])
-            weights = np.column_stack([weights + lost, model.constant - lost.sum(1)])
-            words, values = [*words, ABSENT], [*values, model.size - len(words)]
-        temperature = self.temperature.at(self._lengths(repeats.sum()))
-        return Terms(base / temperature + shift, words, values, weights / temperature)
+            absent = model.constant[:, None] - [np.bincount(row, own, count) for own in lost]
+            weights, words = np.hstack([weights + lost, absent]), np.append(words, [ABSENT] * count)
+            values = np.append(values, model.size - np.bincount(row, minlength=count))
+            row = np.append(row, np.arange(count))
+        prior = base[:, None] / temperature + shift[:, None]
+        return Terms(prior, row, words, values, weights / temperature[row])
 
     def held_out(self, sample: Sample) -> tuple[Array, Array]:
         """The evidence [class, message] and the lengths, each message having been left out."""

@@ -1,5 +1,7 @@
 """The `priorly` command. Each subcommand is a module, imported only when it runs."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -9,6 +11,7 @@ from typing import Any
 import click
 
 from priorly.errors import PriorlyError
+from priorly.garbage import rarely_collected
 
 COMMANDS = sorted(path.stem for path in Path(__file__).with_name("commands").glob("[a-z]*.py"))
 
@@ -18,6 +21,11 @@ class _Refusal(click.ClickException):
 
 
 class _Commands(click.Group):
+    @rarely_collected()
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        atexit.register(gc.freeze)  # or Python would spend its last moments sweeping numba
+        return super().main(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return COMMANDS
 

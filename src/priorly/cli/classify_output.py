@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 import numpy as np
 
+from priorly import labels
 from priorly.cli import display
 from priorly.cli.display import printable
 from priorly.probability.checks import Array, finite_or_none
@@ -14,7 +15,8 @@ from priorly.probability.checks import Array, finite_or_none
 if TYPE_CHECKING:
     import polars as pl
 
-    from priorly.classify.model import Classifier, Reasons
+    from priorly.classify.model import Classifier
+    from priorly.classify.reasons import Reasons
     from priorly.tables import Batch
 
 
@@ -32,7 +34,7 @@ class Request(NamedTuple):
         if self.unsure_below is not None:
             choices = tuple(dict.fromkeys([*choices, UNSURE]))
             chosen[self.model.unsure(beliefs, self.unsure_below)] = choices.index(UNSURE)
-        reasons = self.model.reasons(batch) if self.reasons else []
+        reasons = self.model.reasons(batch, most=self.reasons) if self.reasons else []
         return Predictions(
             self, batch.start, batch.frame(self.keep), choices, chosen, beliefs, reasons
         )
@@ -82,11 +84,8 @@ class Predictions(NamedTuple):
             if self.reasons:
                 why = self.reasons[i]
                 heading = f"log odds of {why.label} against {why.against}", f"{why.log_odds:+.2f}"
-                rest = why.reasons[self.request.reasons :]
                 rows = [*self._weightiest(why)]
-                rows += [(f"{len(rest):,} more", f"{sum(r.weight for r in rest):+.2f}")] * bool(
-                    rest
-                )
+                rows += [(f"{why.unlisted:,} more", f"{why.rest:+.2f}")] * bool(why.unlisted)
                 rows += [("prior", f"{why.prior:+.2f}"), heading]
                 display.show_columns(((f"{w:>7}", printable(what)) for what, w in rows), "  ")
 
@@ -97,21 +96,18 @@ class Predictions(NamedTuple):
         return list(zip(kept, [self.choices[c] for c in self.chosen], beliefs, strict=True))
 
     def _weightiest(self, why: "Reasons") -> list[tuple[str, str]]:
-        from priorly import labels
-
         words = self.request.model.kind == "TextClassifier"
         return [
             (feature if words else f"{feature}={labels.text(value)}", f"{weight:+.2f}")
-            for feature, value, weight in why.reasons[: self.request.reasons]
+            for feature, value, weight in why
         ]
 
     def _as_json(self, why: "Reasons") -> dict[str, Any]:
-        shown, rest = why.reasons[: self.request.reasons], why.reasons[self.request.reasons :]
         return {
             "for": why.label,
             "against": why.against,
             "log_odds": finite_or_none(why.log_odds),
             "prior": finite_or_none(why.prior),
-            "features": [r._asdict() | {"weight": finite_or_none(r.weight)} for r in shown],
-            "others": finite_or_none(sum(r.weight for r in rest)),
+            "features": [r._asdict() | {"weight": finite_or_none(r.weight)} for r in why],
+            "others": finite_or_none(why.rest),
         }

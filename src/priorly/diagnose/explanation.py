@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 
 from priorly import labels
+from priorly.engine.retraction import retracted
 from priorly.errors import ImpossibleEvidence
-from priorly.network import Network, Posterior
+from priorly.network import Network, Node, Posterior
 from priorly.network.findings import Finding, describe
 from priorly.network.posterior import as_case
 from priorly.probability import Distribution
@@ -14,6 +15,7 @@ from priorly.probability.wording import from_log, percent
 NO_WEIGHT = 1e-9  # bits; less is rounding error
 NOTABLE_CONFLICT = 1.0  # bits
 SMALLEST_PLAIN = 1e-280
+MANY_FINDINGS = 50
 
 
 @dataclass(frozen=True)
@@ -72,24 +74,46 @@ def explain(case: Posterior | Network, target: object, state: object = None) -> 
     if state is None:
         state = belief.mode
     chosen = labels.match(state, node.states, "state", node.name)
-    influences = [_influence(case, node.name, chosen, name) for name in case.findings]
+    now, withouts = _log_odds(belief, chosen, case, node.name), _retracted(case, node)
+    influences = [
+        _influence(case, node.name, chosen, now, name, withouts.get(name)) for name in case.findings
+    ]
     influences.sort(key=lambda each: (-abs(each.weight), not each.has_bearing))
     nothing = case.without(*case.findings)
     # Jensen's measure (1991) compares the findings with what independent ones would be.
-    apart = sum(nothing.given({name: f}).log_evidence for name, f in case.findings.items())
+    apart = sum(_log_probability(nothing, name, f) for name, f in case.findings.items())
     conflict = _unless_rounding((apart - case.log_evidence) / math.log(2))
     prior = nothing[node.name][chosen]
     return Explanation(node.name, chosen, belief[chosen], prior, tuple(influences), conflict)
 
 
-def _influence(case: Posterior, target: str, state: str, name: str) -> Influence:
-    rest = case.without(name)
-    now, before = _log_odds(case, target, state), _log_odds(rest, target, state)
+def _retracted(case: Posterior, target: Node) -> dict[str, Distribution]:
+    """The belief without each finding, for those that are quicker to work out together."""
+    if len(case.findings) < MANY_FINDINGS:
+        return {}
+    names, index = case.network.variables, case.network.encoding.index
+    found = retracted(case.engine_view(), index[target.name], [index[n] for n in case.findings])
+    states = labels.positions(target.states)
+    return {names[v]: Distribution.unchecked(states, belief.tolist()) for v, belief in found}
+
+
+def _log_probability(nothing: Posterior, name: str, finding: Finding) -> float:
+    """That of one finding alone. Read from the marginals, many take only one propagation."""
+    if isinstance(finding, str) and (probability := nothing[name][finding]) > SMALLEST_PLAIN:
+        return math.log(probability)
+    return nothing.given({name: finding}).log_evidence
+
+
+def _influence(
+    case: Posterior, target: str, state: str, now: float, name: str, without: Distribution | None
+) -> Influence:
+    without = without or case.without(name)[target]
+    before = _log_odds(without, state, case, target, name)
     weight = 0.0 if now == before else _unless_rounding((now - before) / math.log(2))
-    pairs = zip(case[target].values(), rest[target].values(), strict=True)
+    pairs = zip(case[target].values(), without.values(), strict=True)
     bearing = bool(weight) or not all(math.isclose(a, b, rel_tol=NO_WEIGHT) for a, b in pairs)
     said, event = describe(case.network[name], case.findings[name]), f"{target}={state}"
-    otherwise = f"without it, {percent(rest[target][state])}"
+    otherwise = f"without it, {percent(without[state])}"
     if math.isinf(weight):
         sentence = f"{said} {'proves' if weight > 0 else 'rules out'} {event}; {otherwise}."
     elif weight:
@@ -98,18 +122,19 @@ def _influence(case: Posterior, target: str, state: str, name: str) -> Influence
     elif bearing:
         sentence = f"{said} leaves {event} as it is, and bears only on the other states."
     else:
-        others = ", given the other findings" if rest.findings else ""
+        others = ", given the other findings" if len(case.findings) > 1 else ""
         sentence = f"{said} has no bearing on {target}{others}."
-    return Influence(name, case.findings[name], weight, rest[target], bearing, sentence)
+    return Influence(name, case.findings[name], weight, without, bearing, sentence)
 
 
-def _log_odds(case: Posterior, target: str, state: str) -> float:
-    belief = case[target]
+def _log_odds(belief: Distribution, state: str, case: Posterior, target: str, *gone: str) -> float:
+    """`belief` is that about `target` in the case without the findings that are `gone`."""
     others = set(belief) - {state}
     sides = belief[state], sum(belief[other] for other in others)
     if min(sides) > SMALLEST_PLAIN:
         return math.log(sides[0]) - math.log(sides[1])
-    return _log_evidence(case, target, {state}) - _log_evidence(case, target, others)
+    rest = case.without(*gone)
+    return _log_evidence(rest, target, {state}) - _log_evidence(rest, target, others)
 
 
 def _log_evidence(case: Posterior, target: str, states: set[str]) -> float:

@@ -7,7 +7,7 @@ distribution with all candidates at once, and the rest is arithmetic.
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ import numpy as np
 from priorly import labels
 from priorly.diagnose.decisions import Losses, LossTable
 from priorly.engine import Conditioned
+from priorly.engine.factors import starts
 from priorly.errors import InvalidInput, TooLarge
 from priorly.jit import Ints
 from priorly.network import Network, Node, Posterior
@@ -43,8 +44,14 @@ class Answer(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class _Outcomes:
     network: Network
-    joints: dict[Node, Array]  # [target][its state, state of any variable]
+    joints: dict[Node, Array]  # [target][its state, state of a candidate]
+    candidates: list[str]
+    columns: Ints  # [candidate]: where its states begin
     losses: LossTable | None
+
+    @cached_property
+    def first_column(self) -> dict[str, int]:
+        return dict(zip(self.candidates, self.columns.tolist(), strict=False))
 
 
 @dataclass(slots=True)
@@ -70,7 +77,7 @@ class Question:
     def answers(self) -> dict[str, Answer]:
         """Each answer that is possible."""
         answers, network, losses = {}, self._outcomes.network, self._outcomes.losses
-        start = network.encoding.span[self.variable].start
+        start = self._outcomes.first_column[self.variable]
         for column, state in enumerate(network[self.variable].states, start):
             weights = {target: joint[:, column] for target, joint in self._outcomes.joints.items()}
             first = next(iter(weights.values()))
@@ -107,16 +114,20 @@ def next_questions(
     table = None if losses is None else LossTable.read(losses, targets[0])
     network = case.network
     prices = _prices(case, candidates(network, targets, among), costs, 0.0 if table else 1.0)
+    if not prices:
+        case.marginals(*(node.name for node in targets))  # impossible findings are still refused
+        return []
     numbers = np.fromiter(map(network.encoding.index.__getitem__, prices), np.int64, len(prices))
-    joints = {target: _joint(case, target, numbers) for target in targets}
-    start, cost = network.encoding.graph.factors.state_start[:-1], list(prices.values())
-    gains = reduce(np.add, [_information(joint, start) for joint in joints.values()])[numbers]
+    columns = starts(network.encoding.state_counts[numbers])
+    joints = {target: _joint(case, target, numbers, columns) for target in targets}
+    start, cost = columns[:-1], list(prices.values())
+    gains = reduce(np.add, [_information(joint, start) for joint in joints.values()])
     if table:
-        savings = _values(joints[targets[0]], table, start)[numbers]
+        savings = _values(joints[targets[0]], table, start)
         scores, values = savings - cost, savings.tolist()
     else:
         scores, values = _per_cost(gains, cost), [None] * len(cost)
-    outcomes = repeat(_Outcomes(network, joints, table))
+    outcomes = repeat(_Outcomes(network, joints, list(prices), columns, table))
     questions = list(map(Question, prices, gains.tolist(), cost, values, scores.tolist(), outcomes))
     # Rounded to eleven digits, equal questions keep the network's order.
     mantissa, exponent = np.frexp((gains, scores))
@@ -163,14 +174,15 @@ def candidates(network: Network, targets: list[Node], among: Iterable[Any] | Non
     return [n for n in others if n.askable] or [n for n in others if n.askable is None]
 
 
-def _joint(case: Posterior, target: Node, candidates: Ints) -> Array:
-    """P(target, candidate | findings), as [target's state, state of any variable]."""
+def _joint(case: Posterior, target: Node, candidates: Ints, columns: Ints) -> Array:
+    """P(target, candidate | findings), as [target's state, state of a candidate]."""
     hub = case.network.encoding.index[target.name]
     with suppress(TooLarge):
-        return case.ask(Conditioned.pairs, hub, candidates)
+        return case.ask(Conditioned.pairs, hub, candidates, columns)
     # One state at a time takes less memory.
     parts = (
-        probability * case.given({target.name: state}).ask(Conditioned.pairs, hub, candidates)
+        probability
+        * case.given({target.name: state}).ask(Conditioned.pairs, hub, candidates, columns)
         for state, probability in case[target.name].items()
         if probability > 0
     )

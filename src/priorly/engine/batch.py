@@ -12,11 +12,12 @@ from priorly.engine.blanks import Links
 from priorly.engine.buckets import MAX_AXES, Buckets
 from priorly.engine.clique import Scratch, new_scratch
 from priorly.engine.counting import NO_WEIGHTS, Codes, Families, count, look_up
-from priorly.engine.factors import NONE, starts
+from priorly.engine.factors import NONE, Factors, starts
 from priorly.engine.inference import NO_VARIABLES, Conditioned
 from priorly.engine.lanes import LANES, MOST_LANES, SHARED_CELLS, Block, Job, infer_rows
 from priorly.engine.messages import ALL
 from priorly.engine.planning import FactorGraph
+from priorly.engine.propagation import Tables, match_rows
 from priorly.errors import ImpossibleEvidence
 from priorly.jit import Flags, Floats, Ints
 
@@ -165,9 +166,15 @@ class RowInference:
             if len(weights):
                 collected = case.beliefs(NO_VARIABLES)
                 inferred.log_likelihoods[row] = collected.log_scale
-                for f in factors.definition[collected.tables.size > 0].tolist():
-                    cells = slice(factors.value_start[f], factors.value_start[f + 1])
-                    inferred.counts[cells] += weights[row] * collected.belief(f).ravel()
+                rows = np.empty(2 * self.graph.most_rows, np.int64)
+                _add_beliefs(
+                    factors,
+                    collected.buckets,
+                    collected.tables,
+                    weights[row],
+                    rows,
+                    inferred.counts,
+                )
             else:
                 inferred.log_likelihoods[row], flat = case.marginals(self.targets)
                 shifts = factors.state_start[self.targets] - self.target_start[:-1]
@@ -175,6 +182,23 @@ class RowInference:
                 inferred.marginals[:, row] = flat[places + np.arange(len(places))]
         except ImpossibleEvidence:
             inferred.log_likelihoods[row] = -np.inf
+
+
+@LANES.kernel
+def _add_beliefs(
+    factors: Factors, buckets: Buckets, tables: Tables, weight: float, rows: Ints, counts: Floats
+) -> None:
+    """Add each relevant factor's belief to counts that are laid out like the factors' values."""
+    for v in range(len(tables.size)):
+        if tables.size[v]:
+            f, states = factors.definition[v], tables.domain[factors.state_start[v] :]
+            count, stride = match_rows(factors, f, buckets, tables, rows)
+            belief = tables.cells[buckets.cell_start[-1] + buckets.cell_start[f] :]
+            for r in range(count):
+                for k in range(tables.size[v]):
+                    share = belief[rows[count + r] + k * stride]
+                    cell = factors.value_start[f] + rows[r] + states[k]
+                    counts[cell] += weight * (np.exp(share) if tables.logs else share)
 
 
 def _fingerprints(blank: Flags) -> NDArray[np.uint16]:

@@ -36,7 +36,7 @@ class Families(NamedTuple):
             np.array(cardinalities, np.int64),
             starts([len(scope) for scope in scopes]),
             np.fromiter(chain.from_iterable(scopes), np.int64),
-            starts([math.prod(cardinalities[v] for v in scope) for scope in scopes]),
+            starts([math.prod(map(cardinalities.__getitem__, scope)) for scope in scopes]),
         )
 
     def split(self, cells: Floats) -> list[Floats]:

@@ -78,7 +78,7 @@ def pack(cardinalities: Sequence[int], given: Sequence[Factor]) -> Factors:
 def starts(lengths: Sequence[int] | Ints) -> Ints:
     """Where each item of a ragged list begins, and where the last one ends."""
     bounds = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=bounds[1:])
+    np.add.accumulate(lengths, out=bounds[1:], dtype=np.int64)
     return bounds
 
 

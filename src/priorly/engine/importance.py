@@ -118,14 +118,14 @@ class ImportanceSampler:
         """Try ever larger buckets. Returns the time taken, and the most even proposal's sampler."""
         began, trials, marginals = None, [], self._marginals
         for most_cells in BUCKET_CELLS:
-            weigh = self._weigher(marginals, most_cells)
+            weigh, cells = self._weigher(marginals, most_cells)
             tally = self._tally(weigh, 2)
             trials.append((tally.effective_rows, most_cells, weigh))
             began = began or time.monotonic()  # after the first, which may have had to compile
             if (
                 tally.effective_rows > EVEN_ENOUGH * tally.rows
                 or time.monotonic() - began > seconds / 4
-                or 8 * most_cells * len(marginals) > MOST_PROPOSAL_CELLS
+                or 8 * cells > MOST_PROPOSAL_CELLS
             ):
                 break
             marginals = self._blended(tally)
@@ -140,8 +140,10 @@ class ImportanceSampler:
             for v, guess in self._marginals.items()
         }
 
-    def _weigher(self, marginals: dict[int, Floats], most_cells: int) -> Callable[[int], Tally]:
-        """A function that draws and weighs the chunk of rows from a given row on."""
+    def _weigher(
+        self, marginals: dict[int, Floats], most_cells: int
+    ) -> tuple[Callable[[int], Tally], int]:
+        """A function that draws and weighs the chunk of rows from a given row on; and its cells."""
         with np.errstate(invalid="ignore"):
             chain = propose(list(marginals), self._logs, marginals, most_cells)
         sampler = Sampler(self.graph, self.states, [Factor(s, np.exp(q)) for s, q, _ in chain])
@@ -158,7 +160,7 @@ class ImportanceSampler:
             sums = (count(self._singles, codes, each) for each in (weights, weights**2))
             return Tally(CHUNK, peak, float(weights.sum()), float((weights**2).sum()), *sums)
 
-        return weigh
+        return weigh, len(cells)
 
     def _tally(self, weigh: Callable[[int], Tally], chunks: int) -> Tally:
         first, self._rows_drawn = self._rows_drawn, self._rows_drawn + chunks * CHUNK

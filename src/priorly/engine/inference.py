@@ -74,10 +74,11 @@ class Conditioned(NamedTuple):
         joint[np.ix_(*map(collected.states, variables))] = possible / total
         return collected.log_scale + math.log(total), joint
 
-    def pairs(self, hub: int, others: Ints) -> NDArray[np.float64]:
-        """The joint distribution of the hub with each of `others`, as [its state, any state].
+    def pairs(self, hub: int, others: Ints, columns: Ints) -> NDArray[np.float64]:
+        """The joint distribution of the hub with each of `others`, as [its state, column].
 
-        This is a propagation for each of the hub's states, all done in one.
+        The states of `others[i]` begin at `columns[i]`. This is a propagation for each of the
+        hub's states, all done in one.
         """
         case = self._replace(graph=(graph := self.graph.paired(hub)))
         domains = case.restrict(np.concatenate((others, (hub,))))
@@ -85,8 +86,10 @@ class Conditioned(NamedTuple):
         _, factors, buckets, tables, _ = collected
         first = len(factors.scope_start) - 1 - graph.variable_count
         collected.distribute(others + first, np.empty(0))
-        joint = np.zeros((graph.cardinalities[hub], graph.state_count))
-        write_pairs(factors.state_start, buckets, tables, hub, others, first, joint.reshape(-1))
+        joint = np.zeros((graph.cardinalities[hub], columns[-1]))
+        write_pairs(
+            factors.state_start, buckets, tables, hub, others, first, columns, joint.reshape(-1)
+        )
         return joint
 
     def beliefs(self, targets: Ints) -> Collected:

@@ -66,6 +66,12 @@ class FactorGraph:
         shape = [self.cardinalities[v] for v in scope]
         return Factor(scope, self.factors.values[values[f] : values[f + 1]].reshape(shape))
 
+    def given(self) -> list[Factor]:
+        """The factors that it was made from."""
+        conditional = set(self.factors.definition.tolist())
+        own = range(self.variable_count, len(self.factors.scope_start) - 1)
+        return [self.factor(f)._replace(conditional=f in conditional) for f in own]
+
     def families(self) -> list[list[int]]:
         """For each variable of a Bayesian network, its parents and then itself."""
         start, scope = self.factors.scope_start.tolist(), self.factors.scope.tolist()
@@ -80,8 +86,7 @@ class FactorGraph:
 
     def potentials(self) -> list[Factor]:
         """The factors that are not conditional."""
-        given = np.arange(self.variable_count, len(self.factors.scope_start) - 1)
-        return [self.factor(f) for f in np.setdiff1d(given, self.factors.definition).tolist()]
+        return [factor for factor in self.given() if not factor.conditional]
 
     def plan(
         self, size: Ints, late: tuple[int, ...] = (), keep: bool = False, merge: bool = True
@@ -127,14 +132,11 @@ class FactorGraph:
         The belief of such a table is the joint distribution of the two.
         """
         if (graph := self._paired.get(hub)) is None:
-            count, sizes = self.variable_count, self.cardinalities
-            factors = list(map(self.factor, range(count, len(self.factors.scope_start) - 1)))
+            count, sizes, factors = self.variable_count, self.cardinalities, self.given()
             for scope in ([hub] if v == hub else [v, hub] for v in range(count)):
                 factors.append(Factor(scope, np.ones([sizes[v] for v in scope])))
             graph = FactorGraph(sizes, factors)
-            graph.factors = graph.factors._replace(
-                definition=self.factors.definition, anchored=self.factors.anchored
-            )
+            graph.factors = graph.factors._replace(anchored=self.factors.anchored)
             if len(self._paired) >= MOST_HUBS:
                 self._paired.clear()
             self._paired[hub] = graph

@@ -108,19 +108,31 @@ def _load_factor(
     if len(scope) == 0:
         cells[0] = values[0]
     else:
-        size, last = tables.size, scope[-1]
-        turned = buckets.scope[buckets.scope_start[f] : buckets.scope_start[f + 1]]
-        count = find_rows(factors.state_start, scope, size, tables.domain, rows)
-        places = rows[count:]
-        _find_places(scope, turned, size, places)
-        states, stride = tables.domain[factors.state_start[last] :], _stride(turned, last, size)
+        count, stride = match_rows(factors, f, buckets, tables, rows)
+        places, last = rows[count:], scope[-1]
+        states = tables.domain[factors.state_start[last] :]
         for r in range(count):
             source, target = values[rows[r] :], cells[places[r] :]
-            for k in range(size[last]):
+            for k in range(tables.size[last]):
                 target[np.uint64(k * stride)] = source[np.uint64(states[k])]
     if tables.logs:
         for i in range(len(cells)):
             cells[i] = np.log(cells[i])
+
+
+@helper
+def match_rows(
+    factors: Factors, f: int, buckets: Buckets, tables: Tables, rows: Ints
+) -> tuple[int, int]:
+    """List where each possible row begins in a factor, and then where in its table.
+
+    Returns how many there are, and how far apart a row's cells lie in the table.
+    """
+    scope = factors.scope[factors.scope_start[f] : factors.scope_start[f + 1]]
+    turned = buckets.scope[buckets.scope_start[f] : buckets.scope_start[f + 1]]
+    count = find_rows(factors.state_start, scope, tables.size, tables.domain, rows)
+    _find_places(scope, turned, tables.size, rows[count:])
+    return count, _stride(turned, scope[-1], tables.size)
 
 
 @helper
@@ -212,14 +224,19 @@ def write_pairs(
     hub: int,
     others: Ints,
     first: int,
+    columns: Ints,
     joint: Floats,
 ) -> None:
-    """Copy the belief of table `first + v`, over v and the hub, to `joint[hub's state][state]`."""
-    size, domain, width = tables.size, tables.domain, state_start[-1]
-    for v in others:
+    """Copy the belief of table `first + v`, over v and the hub, to `joint[hub's state][column]`.
+
+    The states of `others[i]` begin at `columns[i]`.
+    """
+    size, domain, width = tables.size, tables.domain, columns[-1]
+    for i in range(len(others)):
+        v = others[i]
         belief = tables.cells[buckets.cell_start[-1] + buckets.cell_start[first + v] :]
         for h in range(size[hub]):
-            row = joint[domain[state_start[hub] + h] * width + state_start[v] :]
+            row = joint[domain[state_start[hub] + h] * width + columns[i] :]
             for k in range(size[v]):
                 value = belief[h if v == hub else k * size[hub] + h]
                 if v != hub or k == h:

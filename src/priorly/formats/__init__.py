@@ -7,6 +7,7 @@ from typing import Protocol, cast
 from priorly import files
 from priorly.errors import InvalidInput
 from priorly.files import FilePath
+from priorly.garbage import rarely_collected
 from priorly.network import Network
 
 MODULES = {
@@ -38,6 +39,7 @@ class Format(Protocol):
     def write(self, network: Network) -> str: ...
 
 
+@rarely_collected()
 def read(data: bytes, path: FilePath) -> Network:
     """The network in a file's unpacked bytes."""
     reader, text = module_for(path), files.decode(data)
@@ -48,6 +50,7 @@ def read(data: bytes, path: FilePath) -> Network:
     return reader.read(text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
 
 
+@rarely_collected()
 def write(network: Network, path: FilePath) -> None:
     try:
         data = module_for(path).write(network).encode()

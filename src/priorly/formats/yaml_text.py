@@ -1,8 +1,9 @@
 """YAML as people mean it here: every scalar is text, so that `yes` and `01` stay states."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import yaml
@@ -12,6 +13,7 @@ from priorly.errors import InvalidInput, TooLarge
 MAX_DEPTH = 100
 MAX_REPEATED_VALUES = 10**6  # through aliases, by which a small file can stand for a vast one
 
+_COLLECTIONS = dict, list, tuple
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _Dumper = getattr(yaml, "CBaseDumper", yaml.BaseDumper)
 
@@ -19,11 +21,13 @@ _Dumper = getattr(yaml, "CBaseDumper", yaml.BaseDumper)
 class Section(dict[str, Any]):
     """A mapping that knows the line of each of its keys."""
 
+    __slots__ = ("lines",)
+
     def __init__(self) -> None:
         self.lines: dict[str, int] = {}
 
 
-@dataclass
+@dataclass(slots=True)
 class _Open:
     """A mapping or list whose end has not come yet."""
 
@@ -49,7 +53,7 @@ class _Open:
 def parse(text: str) -> Any:
     """One document of text, lists and Sections. Unlike PyYAML's loaders, refuses a repeated key."""
     try:
-        documents = _compose(yaml.parse(text, _Loader))
+        documents = _compose(iter(_Loader(text).get_event, None))
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         context = (
@@ -97,30 +101,30 @@ def _compose(events: Any) -> list[Any]:
 
 def dump(document: dict[str, Any]) -> str:
     """Text, numbers, lists and mappings as YAML, with the innermost collections on one line."""
-    events = [
-        yaml.StreamStartEvent(),
-        yaml.DocumentStartEvent(explicit=False),
-        *_events(document, 1),
-        yaml.DocumentEndEvent(explicit=False),
-        yaml.StreamEndEvent(),
-    ]
-    return str(yaml.emit(events, Dumper=_Dumper, allow_unicode=True, width=100))
+    stream = io.StringIO()
+    emit = _Dumper(stream, allow_unicode=True, width=100).emit
+    emit(yaml.StreamStartEvent())
+    emit(yaml.DocumentStartEvent(explicit=False))
+    _emit(document, 1, emit)
+    emit(yaml.DocumentEndEvent(explicit=False))
+    emit(yaml.StreamEndEvent())
+    return stream.getvalue()
 
 
-def _events(value: Any, depth: int) -> Iterator[yaml.Event]:
+def _emit(value: Any, depth: int, emit: Callable[[yaml.Event], None]) -> None:
     if depth > MAX_DEPTH:
         raise TooLarge(f"a table would be nested more than {MAX_DEPTH} levels deep")
-    if isinstance(value, dict):
-        innermost = not any(isinstance(item, dict | list | tuple) for item in value.values())
-        yield yaml.MappingStartEvent(None, None, True, flow_style=innermost)
-        for item in chain.from_iterable(value.items()):
-            yield from _events(item, depth + 1)
-        yield yaml.MappingEndEvent()
-    elif isinstance(value, list | tuple):
-        yield yaml.SequenceStartEvent(None, None, True, flow_style=True)
-        for item in value:
-            yield from _events(item, depth + 1)
-        yield yaml.SequenceEndEvent()
-    else:
+    if not isinstance(value, _COLLECTIONS):
         text = value if isinstance(value, str) else str(value).lower().removesuffix(".0")
-        yield yaml.ScalarEvent(None, None, (True, True), text)
+        emit(yaml.ScalarEvent(None, None, (True, True), text))
+    elif isinstance(value, dict):
+        innermost = not any(map(isinstance, value.values(), repeat(_COLLECTIONS)))
+        emit(yaml.MappingStartEvent(None, None, True, flow_style=innermost))
+        for item in chain.from_iterable(value.items()):
+            _emit(item, depth + 1, emit)
+        emit(yaml.MappingEndEvent())
+    else:
+        emit(yaml.SequenceStartEvent(None, None, True, flow_style=True))
+        for item in value:
+            _emit(item, depth + 1, emit)
+        emit(yaml.SequenceEndEvent())

@@ -5,12 +5,16 @@ for all of them, and visits only the cells that differ from their column's commo
 """
 
 import math
-from collections.abc import Sequence
+import operator
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import reduce
 from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
+from priorly import threads
 from priorly.engine.counting import BLOCK, NO_WEIGHTS, Codes, Families, count, locate
 from priorly.engine.factors import starts
 from priorly.jit import Floats, Ints, Suite
@@ -19,9 +23,26 @@ SCAN = Suite("structure search")
 INTERPRETED_SECONDS_PER_ENTRY = 1.5e-6
 MOST_FAMILY_CELLS = 2**16
 MOST_SCAN_CELLS = 2**23
+ENTRIES_PER_THREAD = 10**6  # about a millisecond
 
+_TINY = np.finfo(np.float64).tiny
 _Entries = Annotated[NDArray[np.uint32], "uint32[::1]"]
 Parents = tuple[int, ...]  # in rising order
+
+
+@dataclass
+class Source:
+    """The counts over some variables, from which those over any of them follow."""
+
+    scorer: "Scorer"
+    variables: Sequence[int]
+    _counts: Floats | None = None
+
+    @property
+    def counts(self) -> Floats:
+        if self._counts is None:
+            self._counts = self.scorer.table(self.variables)
+        return self._counts
 
 
 class Scorer:
@@ -41,7 +62,9 @@ class Scorer:
         self._totals = count(singles, codes, weights)
         modes = np.array([table.argmax() for table in singles.split(self._totals)], np.int64)
         self._modal_states = self._state_start[:-1] + modes
-        self._cost_per_parameter = math.log(max(self._totals.sum() / len(codes), 1)) / 2
+        cases = max(self._totals.sum() / len(codes), 1)
+        self._cost_per_parameter = 0.0 if prior_cases else math.log(cases) / 2
+        self._terms: dict[frozenset[int], float] = {}
 
         SCAN.anticipate(codes.size * INTERPRETED_SECONDS_PER_ENTRY)
         self._row_start = np.zeros(codes.shape[1] + 1, np.int64)
@@ -49,7 +72,7 @@ class Scorer:
         self._entries = np.empty(uncommon + 1, np.uint32)
         _list_uncommon(codes, modes, self._state_start, self._row_start, self._entries)
 
-    def cells(self, variables: Sequence[int]) -> int:
+    def cells(self, variables: Collection[int]) -> int:
         return math.prod(self.cardinalities[v] for v in variables)
 
     def table(self, variables: Sequence[int]) -> Floats:
@@ -57,28 +80,48 @@ class Scorer:
         counts = count(Families.of(self.cardinalities, [variables]), self._codes, self._weights)
         return counts.reshape([self.cardinalities[v] for v in variables])
 
-    def score(self, counts: Floats) -> float:
-        """The score of a family whose child is the last axis."""
-        table = counts.reshape(-1, counts.shape[-1], 1)
-        return float(self._fit(table, np.ones(1)).sum() - self._penalty(table, 1))
+    def score(self, child: int, parents: Collection[int], source: Source) -> float:
+        """A family's score. `source` covers it, and is counted only if that is needed."""
+        rows, above = self.cells(parents), frozenset(parents)
+        fit = self._term(above | {child}, source) - self._term(above, source)
+        return fit - self._cost_per_parameter * rows * (self.cardinalities[child] - 1)
 
-    def with_each(self, counts: Floats, family: Sequence[int]) -> Floats:
+    def _term(self, variables: frozenset[int], source: Source) -> float:
+        """Both scores are a term for the family less one for its parents, and these recur."""
+        if (term := self._terms.get(variables)) is None:
+            others = tuple(axis for axis, v in enumerate(source.variables) if v not in variables)
+            counts = source.counts.sum(others)
+            term = self._terms[variables] = float(self._by_cell(counts, counts.size).sum())
+        return term
+
+    def with_each(self, family: Source) -> Floats:
         """For each variable, the family's score with that variable as one more parent."""
+        counts, widths = family.counts, self._widths
         if counts.size * len(self._totals) > MOST_SCAN_CELLS:
-            return np.full(len(self._widths), -np.inf)
-        table = self.crossed(counts, family).reshape(-1, counts.shape[-1], len(self._totals))
-        fits = self._fit(table, np.repeat(self._widths, self._widths))
-        scores = np.add.reduceat(fits, self._state_start[:-1]) - self._penalty(table, self._widths)
-        return np.where(counts.size * self._widths > MOST_FAMILY_CELLS, -np.inf, scores)
+            return np.full(len(widths), -np.inf)
+        table, splits = self.crossed(counts, family.variables), np.repeat(widths, widths)
+        above = table.reshape(-1, counts.shape[-1], len(splits)).sum(axis=1)
+        plus, minus = (self._by_cell(each, len(each) * splits).sum(0) for each in (table, above))
+        scores = np.add.reduceat(plus - minus, self._state_start[:-1])
+        scores -= self._cost_per_parameter * (len(table) - len(above)) * widths
+        return np.where(counts.size * widths > MOST_FAMILY_CELLS, -np.inf, scores)
 
     def crossed(self, counts: Floats, family: Sequence[int]) -> Floats:
         """A family's counts split by each state of every variable, as [cell, state]."""
         SCAN.anticipate(len(self._entries) * INTERPRETED_SECONDS_PER_ENTRY)
-        table, commonest = np.zeros((counts.size, len(self._totals))), int(counts.argmax())
-        _scan(
-            self._widths, np.array(family, np.int64), self._codes, self._weights,
-            self._row_start, self._entries, commonest, table.reshape(-1),
-        )  # fmt: skip
+        commonest, rows = int(counts.argmax()), self._codes.shape[1]
+        parts = min(threads.count(), 1 + len(self._entries) // ENTRIES_PER_THREAD)
+
+        def scanned(part: int) -> Floats:
+            own = np.zeros((counts.size, len(self._totals)))
+            _scan(
+                self._widths, np.array(family, np.int64), self._codes, self._weights,
+                self._row_start, self._entries, commonest,
+                rows * part // parts, rows * (part + 1) // parts, own.reshape(-1),
+            )  # fmt: skip
+            return own
+
+        table = reduce(operator.iadd, threads.in_parts(scanned, parts))
         # What the scan left out follows from the totals.
         table[commonest] = self._totals - table.sum(axis=0)
         table[commonest, self._modal_states] = 0
@@ -86,28 +129,15 @@ class Scorer:
         table[:, self._modal_states] = counts.reshape(-1, 1) - others
         return np.maximum(table, 0, out=table)
 
-    def _fit(self, table: Floats, splits: Floats | Ints) -> Floats:
-        """From counts as [row, child's state, column], the term of each column. A column is one
-        state of an added parent that has `splits` states."""
-        totals = table.sum(axis=1)
+    def _by_cell(self, counts: Floats, cells: Ints | int) -> Floats:
+        """What each count adds to the term of a table with so many cells."""
         if self._prior_cases is None:
-            fit: Floats = _n_log_n(table).sum(axis=(0, 1)) - _n_log_n(totals).sum(axis=0)
-            return fit
+            return counts * np.log(np.maximum(counts, _TINY))
         from scipy.special import gammaln
 
-        row_prior = self._prior_cases / (len(table) * splits)
-        cell_prior = row_prior / table.shape[1]
-        fit = (gammaln(table + cell_prior) - gammaln(cell_prior)).sum(axis=(0, 1))
-        fit -= (gammaln(totals + row_prior) - gammaln(row_prior)).sum(axis=0)
-        return fit
-
-    def _penalty(self, table: Floats, splits: Ints | int) -> Floats | float:
-        parameters = len(table) * (table.shape[1] - 1) * splits
-        return 0.0 if self._prior_cases else self._cost_per_parameter * parameters
-
-
-def _n_log_n(counts: Floats) -> Floats:
-    return counts * np.log(np.where(counts > 0, counts, 1))
+        prior = self._prior_cases / cells
+        terms: Floats = gammaln(counts + prior) - gammaln(prior)
+        return terms
 
 
 @SCAN.kernel
@@ -132,14 +162,16 @@ def _scan(
     row_start: Ints,
     entries: _Entries,
     skipped_cell: int,
+    start: int,
+    end: int,
     table: Floats,
 ) -> None:
     """Add each row's uncommon states to the line of `table` for the row's cell of the family."""
     buffer, chosen, width = np.empty(BLOCK, np.int32), np.empty(BLOCK, np.int32), 0
     for states in cardinality:
         width += states
-    for first in range(0, codes.shape[1], BLOCK):
-        cells, kept = buffer[: codes.shape[1] - first], 0
+    for first in range(start, end, BLOCK):
+        cells, kept = buffer[: end - first], 0
         locate(cardinality, family, codes, first, cells)
         for i in range(len(cells)):
             chosen[kept] = i

@@ -6,18 +6,20 @@ other's parents, loses nothing; dropping the parents that are then needless ofte
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from graphlib import TopologicalSorter
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from priorly import threads
 from priorly.jit import Floats
-from priorly.learn.scoring import MOST_FAMILY_CELLS, Parents, Scorer
+from priorly.learn.dag import Dag
+from priorly.learn.scoring import MOST_FAMILY_CELLS, Parents, Scorer, Source
 
 Arcs = NDArray[np.bool_]  # [child, parent]
+Pair = tuple[int, int]  # (child, parent)
 Change = dict[int, Parents]  # new parents for each variable that it touches
 
 DECIMALS = 5  # gains are rounded, so that equivalent graphs tie whatever the order of the rows
@@ -39,15 +41,19 @@ class Search:
         self._scores: dict[tuple[int, Parents], float] = {}
         self._toggles: dict[tuple[int, Parents], Floats] = {}
         self._turns: dict[tuple[int, int, Parents], Change] = {}
-        self.parents = [tuple(np.flatnonzero(row).tolist()) for row in constraints.required]
-        self._arcs = constraints.required.copy()
-        self._gains = np.zeros(self._arcs.shape)  # [child, parent]: of adding or removing the arc
-        self._apply(dict(enumerate(self.parents)))
+        count = len(constraints.required)
+        self._dag, self._own_scores = Dag(count), np.zeros(count)
+        self.parents = self._dag.parents
+        self._gains = np.zeros((count, count))  # [child, parent]: of adding or removing the arc
+        self._rankings = np.zeros((count, count), np.int32)  # [child]: those, the best first
+        self._apply(
+            {v: tuple(np.flatnonzero(row).tolist()) for v, row in enumerate(constraints.required)}
+        )
 
     def run(self, report: Callable[[], None]) -> list[Parents]:
         """The best graph found."""
         best, best_total, stale = list(self.parents), self.total, 0
-        recent: deque[tuple[int, int]] = deque(maxlen=TABU_LENGTH)
+        recent: deque[Pair] = deque(maxlen=TABU_LENGTH)
         while stale < PATIENCE:
             gain, change = self._best_move(recent if stale else ())
             if gain <= 0:
@@ -68,51 +74,62 @@ class Search:
         return best
 
     def _apply(self, change: Change) -> None:
-        for child, parents in change.items():
-            self.parents[child] = parents
-            self._arcs[child] = False
-            self._arcs[child, list(parents)] = True
+        self._dag.change(change)
         unknown = [family for family in change.items() if family not in self._toggles]
         mapped = threads.ordered_map if len(unknown) > 2 else map
         self._toggles.update(zip(unknown, mapped(self._toggle_gains, unknown), strict=True))
-        for child, parents in change.items():
-            self._gains[child] = self._toggles[child, parents]
-        self.total = sum(self._scores[family] for family in enumerate(self.parents))
-        # [v, u]: whether u is above one of the parents of v
-        self._above_parents = np.zeros_like(self._arcs)
-        self._order = list(TopologicalSorter(dict(enumerate(self.parents))).static_order())
-        for v in self._order:
-            for parent in self.parents[v]:
-                self._above_parents[v] |= self._above_parents[parent] | self._arcs[parent]
+        for family in change.items():
+            child, gains = family[0], self._toggles[family]
+            self._gains[child], self._own_scores[child] = gains, self._scores[family]
+            self._rankings[child] = np.argsort(-gains, kind="stable")
+        self.total = float(self._own_scores.sum())
 
     def _toggle_gains(self, family: tuple[int, Parents]) -> Floats:
         """What adding each other variable as a parent, or removing each parent, would gain."""
         (child, parents), scorer = family, self._scorer
-        counts = scorer.table([*parents, child])
-        scores: Floats = np.full(len(self.parents), -np.inf)
+        source, scores = Source(scorer, [*parents, child]), np.full(len(self.parents), -np.inf)
         if len(parents) < self._constraints.most_parents:
-            more = scorer.with_each(counts, [*parents, child])
-            scores = np.where(self._constraints.allowed[child], more, scores)
-        for axis, parent in enumerate(parents):
+            scores = np.where(self._constraints.allowed[child], scorer.with_each(source), scores)
+        for parent in parents:
             required = self._constraints.required[child, parent]
-            scores[parent] = -np.inf if required else scorer.score(counts.sum(axis))
-        self._scores[family] = scorer.score(counts)
-        return scores - self._scores[family]
+            scores[parent] = (
+                -np.inf if required else scorer.score(child, {*parents} - {parent}, source)
+            )
+        self._scores[family] = scorer.score(child, parents, source)
+        gains: Floats = scores - self._scores[family]
+        return gains.round(DECIMALS)
 
-    def _best_move(self, tabu: "deque[tuple[int, int]] | tuple[()]") -> tuple[float, Change]:
+    def _best_move(self, recent: Iterable[Pair]) -> tuple[float, Change]:
         """The best single addition, removal or reversal that keeps the graph free of cycles."""
-        toggles = np.where((self._above_parents | self._arcs).T, -np.inf, self._gains)
-        flips = np.where(self._arcs & ~self._above_parents, self._gains + self._gains.T, -np.inf)
-        for pair in tabu:
-            toggles[pair] = toggles[pair[::-1]] = flips[pair] = flips[pair[::-1]] = -np.inf
-        flip = flips.max() > toggles.max()
-        gains = (flips if flip else toggles).round(DECIMALS)
-        child, other = divmod(int(gains.argmax()), len(gains))
-        if gains[child, other] == -np.inf:
-            return -np.inf, {}
-        pairs = [(child, other), (other, child)][: 1 + flip]
-        change = {v: tuple(sorted(set(self.parents[v]) ^ {u})) for v, u in pairs}
-        return float(gains[child, other]), change
+        tabu = {pair for child, parent in recent for pair in ((child, parent), (parent, child))}
+        (gain, pair), (flip_gain, flipped) = self._best_toggle(tabu), self._best_flip(tabu)
+        pairs = [flipped, flipped[::-1]] if flip_gain > gain else [pair] * (gain > -np.inf)
+        return max(gain, flip_gain), {
+            v: tuple(sorted(set(self.parents[v]) ^ {u})) for v, u in pairs
+        }
+
+    def _best_toggle(self, tabu: set[Pair]) -> tuple[float, Pair]:
+        """Of equals, the first. Few of a child's candidates have to be looked at."""
+        best, best_pair = -np.inf, (0, 0)
+        tops = self._gains[np.arange(len(self._gains)), self._rankings[:, 0]]
+        for child, top in enumerate(tops.tolist()):
+            for rank in range(len(tops) if top > best else 0):
+                other = self._rankings.item(child, rank)
+                if (gain := self._gains.item(child, other)) <= best:
+                    break
+                if not self._dag.is_above(child, other) and (child, other) not in tabu:
+                    best, best_pair = gain, (child, other)
+        return best, best_pair
+
+    def _best_flip(self, tabu: set[Pair]) -> tuple[float, Pair]:
+        children = np.repeat(np.arange(len(self.parents)), list(map(len, self.parents)))
+        parents = np.fromiter(chain.from_iterable(self.parents), np.int64, len(children))
+        gains = (self._gains[children, parents] + self._gains[parents, children]).round(DECIMALS)
+        for arc in np.argsort(-gains, kind="stable"):
+            child, parent = pair = int(children[arc]), int(parents[arc])
+            if self._dag.can_turn(parent, child) and pair not in tabu:
+                return float(gains[arc]), pair
+        return -np.inf, (0, 0)
 
     def _best_turn(self) -> tuple[float, Change]:
         def gain(change: Change) -> float:
@@ -125,21 +142,26 @@ class Search:
         return gain(best), best
 
     def _possible_turns(self) -> Iterator[Change]:
-        turnable = self._arcs & ~self._above_parents & ~self._constraints.required
-        for child, parent in np.argwhere(turnable).tolist():
-            yield self._turned(parent, child, {})
-        for v in np.flatnonzero(self._arcs.sum(axis=0) > 2).tolist():
-            yield from self._sinking(v)
+        for child, parents in enumerate(self.parents):
+            for parent in parents:
+                if (
+                    self._dag.can_turn(parent, child)
+                    and not self._constraints.required[child, parent]
+                ):
+                    yield self._turned(parent, child, {})
+        for v, children in enumerate(self._dag.children):
+            if len(children) > 2:
+                yield from self._sinking(v)
 
     def _sinking(self, v: int) -> Iterator[Change]:
         """Turn one arc out of v after another. A common effect that was taken for a cause leaves
         its causes linked, and those links become needless only when all its arcs have turned."""
-        children = np.flatnonzero(self._arcs[:, v])
-        if np.count_nonzero(self._arcs[np.ix_(children, children)]) < 2:
+        children = self._dag.children[v]
+        if sum(len(children & self._dag.children[child]) for child in children) < 2:
             return
         change: Change = {}
         # No other path leads from v to the first of its children in this order, so no cycle forms.
-        for child in sorted(children.tolist(), key=self._order.index)[:MOST_TURNS]:
+        for child in sorted(sorted(children), key=self._dag.depth)[:MOST_TURNS]:
             required = self._constraints.required[child, v]
             if required or not (turn := self._turned(v, child, change)):
                 return
@@ -156,25 +178,25 @@ class Search:
         family = [*shared, child, parent]
         if self._scorer.cells(family) > MOST_FAMILY_CELLS:
             return {}
-        counts = self._scorer.table(family)
+        source = Source(self._scorer, family)
         change = {
-            child: self._pruned(counts.sum(-1), family[:-1]),
-            parent: self._pruned(counts, family),
+            child: self._pruned(child, {*shared}, source),
+            parent: self._pruned(parent, {*shared, child}, source),
         }
         fits = all(len(parents) <= self._constraints.most_parents for parents in change.values())
         return change if fits else {}
 
-    def _pruned(self, counts: Floats, family: list[int]) -> Parents:
+    def _pruned(self, child: int, parents: set[int], source: Source) -> Parents:
         """Drop the parents that are forbidden, and then the least useful while that gains."""
-        *parents, child = family
         required, allowed = self._constraints.required[child], self._constraints.allowed[child]
-        counts = counts.sum(tuple(axis for axis, p in enumerate(parents) if not allowed[p]))
-        parents, score = [p for p in parents if allowed[p]], self._scorer.score(counts)
-        while optional := [axis for axis, p in enumerate(parents) if not required[p]]:
-            better, axis = max((self._scorer.score(counts.sum(axis)), axis) for axis in optional)
+        parents = {p for p in parents if allowed[p]}
+        score = self._scorer.score(child, parents, source)
+        while optional := [p for p in parents if not required[p]]:
+            better, worst = max(
+                (self._scorer.score(child, parents - {p}, source), p) for p in optional
+            )
             if better <= score:
                 break
-            counts, score = counts.sum(axis), better
-            del parents[axis]
+            parents, score = parents - {worst}, better
         self._scores[child, tuple(sorted(parents))] = score
         return tuple(sorted(parents))

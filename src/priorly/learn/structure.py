@@ -21,7 +21,7 @@ from priorly.learn.scoring import MOST_FAMILY_CELLS, Parents, Scorer
 from priorly.learn.search import Constraints, Search
 from priorly.network import Network, graph
 from priorly.network.rows import BadRows
-from priorly.network.trees import mutual_information, spanning_tree
+from priorly.network.trees import shared_bits, spanning_tree
 from priorly.tables.kept import Kept
 
 ROUNDS = 3  # of filling in blanks and searching again
@@ -94,18 +94,20 @@ def _information(data: Dataset, given: int | None) -> Floats:
     scorer, starts = Scorer((widths + 1).tolist(), blank_last, data.weights), np.cumsum(widths + 1)
     weights, above = np.full((len(widths), len(widths)), -np.inf), [] if given is None else [given]
     # Crossing the narrower of a pair with all others keeps the table small.
-    widest_first = [v for v in np.argsort(-widths, kind="stable").tolist() if v != given]
-    for place, v in enumerate(widest_first):
+    widest_first = np.argsort(-widths, kind="stable")
+    widest_first = widest_first[widest_first != given]
+    for place, v in enumerate(widest_first.tolist()):
         family = [*above, v]
         room = MOST_FAMILY_CELLS // scorer.cells(family)
-        if not (partners := [u for u in widest_first[:place] if widths[u] + 1 <= room]):
+        if not len(partners := widest_first[:place][widths[widest_first[:place]] < room]):
             continue
         counts = scorer.table(family)
-        crossed = scorer.crossed(counts, family).reshape(*counts.shape, -1)
-        shown = crossed[(slice(-1),) * len(family)]
-        for u in partners:
-            pair = shown[..., starts[u] - widths[u] - 1 : starts[u] - 1]
-            weights[u, v] = weights[v, u] = round(mutual_information(pair) * pair.sum(), 6)
+        crossed = scorer.crossed(counts, family).reshape(-1, widths[v] + 1, starts[-1])
+        shown = crossed[: -1 if above else None, :-1]
+        for width in np.unique(widths[partners]).tolist():
+            alike = partners[widths[partners] == width]
+            pairs = shown[..., starts[alike, None] - width - 1 + np.arange(width)]
+            weights[alike, v] = weights[v, alike] = shared_bits(np.moveaxis(pairs, 2, 0)).round(6)
     return weights
 
 

@@ -4,14 +4,14 @@ Tables are drawn from their Dirichlet posteriors, and the query is answered unde
 structure is taken as given.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from priorly import labels
-from priorly.engine import FactorGraph
-from priorly.engine.factors import ENGINE
-from priorly.engine.inference import INTERPRETED_SECONDS_PER_QUERY
+from priorly import labels, threads
+from priorly.engine.factors import ENGINE, starts
+from priorly.engine.inference import INTERPRETED_SECONDS_PER_QUERY, NO_VARIABLES
 from priorly.errors import InvalidInput
 from priorly.jit import Floats, Ints
 from priorly.network import Network, Posterior
@@ -19,7 +19,9 @@ from priorly.network.posterior import as_case
 from priorly.probability import checks
 
 DRAWS = 4000
-CELLS_AT_ONCE = 2**21
+CELLS_AT_ONCE = 2**19
+FEW_CELLS = 1000  # with no more, threads would mostly wait for each other
+SMALL_SHAPE = 1.0
 LEAST_LOG = -300.0  # so that no draw makes the findings impossible
 
 Bounds = tuple[float, float]
@@ -59,37 +61,52 @@ def intervals(
     case.marginals(*names)  # names the findings if they are impossible
     view, targets = case.engine_view(), np.array([encoding.index[name] for name in names])
     places = np.r_[tuple(encoding.span[name] for name in names)]
-    graphs = _drawn(case.network, view.restrict(targets).size, draws, checks.seed(seed))
-    beliefs = np.array([view._replace(graph=g).marginals(targets)[1][places] for g in graphs])
+    tables, seed = _Tables.of(case.network, view.restrict(targets).size), checks.seed(seed)
+    step = max(1, min(CELLS_AT_ONCE // len(view.graph.factors.values), draws // 4))
+
+    def some_beliefs(first: int) -> list[Floats]:
+        random = np.random.default_rng([seed, first])
+        values = np.tile(view.graph.factors.values, (min(step, draws - first), 1))
+        values[:, tables.places] = tables.drawn(random, len(values))
+        graphs = map(view.graph.with_values, values)
+        return [view._replace(graph=graph).marginals(targets)[1][places] for graph in graphs]
+
+    mapped = threads.ordered_map if len(tables.places) > FEW_CELLS else map
+    beliefs = np.concatenate(list(mapped(some_beliefs, range(0, draws, step))))
     bounds = iter(np.quantile(beliefs, [(1 - level) / 2, (1 + level) / 2], axis=0).T.tolist())
     return {name: {s: tuple(next(bounds)) for s in encoding.state_index[name]} for name in names}
 
 
-def _drawn(network: Network, relevant: Ints, draws: int, seed: int) -> Iterator[FactorGraph]:
-    graph, random = network.encoding.graph, np.random.default_rng(seed)
-    factors = graph.factors
-    weights = {
-        int(factors.value_start[factors.definition[v]]): node.counts.posterior
-        for v, node in sorted(enumerate(network.nodes), key=lambda pair: pair[1].name)
-        if node.counts and relevant[v]
-    }
-    step = max(1, CELLS_AT_ONCE // len(factors.values))
-    for done in range(0, draws, step):
-        values = np.tile(factors.values, (min(step, draws - done), 1))
-        for first, own in weights.items():
-            values[:, first : first + own.size] = _dirichlet(random, own, len(values))
-        yield from map(graph.with_values, values)
+class _Tables(NamedTuple):
+    """The Dirichlet posteriors of all rows that are relevant and fitted, end to end."""
 
+    weights: Floats
+    widths: Ints  # [row]
+    places: Ints  # [cell]: among the graph's values
 
-def _dirichlet(random: np.random.Generator, weights: Floats, count: int) -> Floats:
-    """`count` draws of a table. A row with no weight at all might be anything.
+    @staticmethod
+    def of(network: Network, relevant: Ints) -> "_Tables":
+        factors = network.encoding.graph.factors
+        weights, widths, places = [np.empty(0)], [NO_VARIABLES], [NO_VARIABLES]
+        for v, node in sorted(enumerate(network.nodes), key=lambda pair: pair[1].name):
+            if node.counts and relevant[v]:
+                own = node.counts.posterior
+                # A row with no weight at all might be anything.
+                weights.append(np.where(own.any(axis=1, keepdims=True), own, 1).ravel())
+                widths.append(np.full(len(own), len(node.states)))
+                places.append(factors.value_start[factors.definition[v]] + np.arange(own.size))
+        return _Tables(np.concatenate(weights), np.concatenate(widths), np.concatenate(places))
 
-    A gamma draw of a small shape underflows, so it is made from one of shape + 1, in logarithms.
-    """
-    weights = np.where(weights.any(axis=1, keepdims=True), weights, 1)
-    shape, possible = (count, *weights.shape), weights > 0
-    logs = np.log(random.standard_gamma(weights + 1, shape))
-    logs -= random.standard_exponential(shape) / np.maximum(weights, 1e-200)
-    cells = np.exp(np.maximum(logs - logs.max(axis=2, keepdims=True), LEAST_LOG)) * possible
-    tables: Floats = (cells / cells.sum(axis=2, keepdims=True)).reshape(count, -1)
-    return tables
+    def drawn(self, random: np.random.Generator, count: int) -> Floats:
+        """[draw, cell]. A gamma draw of a small shape underflows, so it is made from one of
+        shape + 1, in logarithms."""
+        rows, small = starts(self.widths)[:-1], self.weights < SMALL_SHAPE
+        cells = random.standard_gamma(self.weights + small, (count, len(small)))
+        if small.any():
+            logs = np.log(cells)
+            shapes = np.maximum(self.weights[small], 1e-200)
+            logs[:, small] -= random.standard_exponential((count, len(shapes))) / shapes
+            logs -= np.maximum.reduceat(logs, rows, axis=1).repeat(self.widths, axis=1)
+            cells = np.exp(np.maximum(logs, LEAST_LOG)) * (self.weights > 0)
+        cells /= np.add.reduceat(cells, rows, axis=1).repeat(self.widths, axis=1)
+        return cells

@@ -24,6 +24,7 @@ class Encoding:
         self.index = labels.positions(nodes)
         self.everything = np.arange(len(nodes))
         self._cardinalities = [len(node.states) for node in nodes.values()]
+        self.state_counts = np.array(self._cardinalities)
         bounds = pairwise(accumulate(self._cardinalities, initial=0))
         self.span = {name: slice(*bound) for name, bound in zip(nodes, bounds, strict=True)}
         self.state_index = {name: labels.positions(node.states) for name, node in nodes.items()}

@@ -1,6 +1,7 @@
 """Filling the blanks of a table with their most probable states."""
 
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from priorly.tables import Batch, Table, read_table
 from priorly.tables.output import joined
 from priorly.tables.table import Progress
 
-MOST_BELIEFS = 2**22  # in one batch
+MOST_BELIEFS = 2**22  # at a time
 
 
 class Imputer(Predictor):
@@ -26,13 +27,14 @@ class Imputer(Predictor):
     def __init__(self, model: Network | Posterior, table: Table, columns: Any, skip: bool) -> None:
         super().__init__(model, table, (), columns, skip)
         nodes = self.reader.nodes
-        self.rows_at_once = max(256, MOST_BELIEFS // max(sum(len(n.states) for n in nodes), 64))
+        self._rows_at_once = max(256, MOST_BELIEFS // max(sum(len(n.states) for n in nodes), 64))
         found = table.map(self._survey, columns=self.columns, keep_empty=True)
         blanks, empties = zip(*found, strict=True)
         types = joined(empties).dtypes
         self._fillers = {
             i: _typed(nodes[i], types[i]) for i in np.flatnonzero(np.any(blanks, axis=0)).tolist()
         }
+        self._filling = self._infer_about([nodes[i] for i in self._fillers])
 
     def _survey(self, batch: Batch) -> tuple[Flags, pl.DataFrame]:
         """Which columns have a blank, and their types."""
@@ -41,14 +43,19 @@ class Imputer(Predictor):
 
     def filled(self, batch: Batch) -> Part:
         """The columns that have blanks, with each replaced by its most probable state."""
-        nodes = {i: self.reader.nodes[i] for i in self._fillers}
-        codes, _, marginals, failed, bad = self.answers(batch, about=list(nodes.values()))
-        best, first = codes.copy(), 0
-        for i, node in nodes.items():
-            beliefs = marginals[first : (first := first + len(node.states))]
-            best[i] = beliefs.argmax(axis=0)
+        codes, unknown, bad = self.reader.read(batch)
+        best, impossible = codes.copy(), np.zeros(len(batch), np.bool_)
+        for first in range(0, len(batch), self._rows_at_once):
+            rows = slice(first, first + self._rows_at_once)
+            log_likelihoods, marginals = self._infer(self._filling, codes[:, rows].copy())
+            impossible[rows] = log_likelihoods == -np.inf
+            bounds = pairwise(self._filling.target_start.tolist())
+            for i, (start, end) in zip(self._fillers, bounds, strict=True):
+                best[i, rows] = marginals[start:end].argmax(axis=0)
+        bad += self.reader.refuse_impossible(self.case, batch, codes, impossible, False)
+        failed = unknown | impossible
         self._reconcile(codes, best, np.flatnonzero(((codes < 0).sum(axis=0) > 1) & ~failed))
-        columns = [self._column(batch, i, best[i], codes[i] >= 0, failed) for i in nodes]
+        columns = [self._column(batch, i, best[i], codes[i] >= 0, failed) for i in self._fillers]
         return pl.DataFrame(height=len(batch)).hstack(columns), bad
 
     def _reconcile(self, codes: Codes, best: Codes, rows: Any) -> None:
@@ -62,7 +69,7 @@ class Imputer(Predictor):
     def _column(self, batch: Batch, i: int, best: Any, shown: Flags, failed: Flags) -> pl.Series:
         """A number does not give way to its bin, and a row that failed stays as it was."""
         name, binned = self.columns[i], self.reader.nodes[i].bins is not None
-        filled = self._fillers[i].gather(best).alias(name)
+        filled: pl.Series = self._fillers[i][best].alias(name)
         if not (binned or self.reader.skip):
             return filled
         if filled.dtype == pl.Enum:
@@ -94,5 +101,5 @@ def impute(
 ) -> Any:
     """The table with each blank of a variable's column filled with its most probable state."""
     job = Imputer(model, table := read_table(data), columns, skip_bad_rows)
-    stream = partial(parts, job.filled, progress=progress, rows=job.rows_at_once)
+    stream = partial(parts, job.filled, progress=progress)
     return table.transformed(stream, revise=True)

@@ -32,7 +32,7 @@ T = TypeVar("T")
 
 MOST_FINDINGS_SHOWN = 20
 UNASKED_BYTES = 2.0**28  # the most memory for work that the user did not ask for
-SINGLE_QUERIES = 3  # after this many, reading one variable after another has become a loop
+LOOP_CHECKS = 4, 16, 64, 256  # by this many, reading one variable after another may be a loop
 LOOP_CELLS = 1e5  # what any query costs in overhead, in cells
 
 
@@ -51,7 +51,14 @@ class Assignment:
 class Posterior(Generic[M]):
     """What a network believes given some findings. Immutable; computes what is asked, once."""
 
-    __slots__ = ("_findings", "_log_evidence", "_marginals", "_memory_limit", "_network")
+    __slots__ = (
+        "_findings",
+        "_log_evidence",
+        "_marginals",
+        "_memory_limit",
+        "_network",
+        "_singles",
+    )
 
     def __init__(
         self, network: M, findings: dict[str, Finding], memory_limit: float | None
@@ -61,6 +68,7 @@ class Posterior(Generic[M]):
         self._memory_limit = memory_limit
         self._log_evidence: float | None = None if findings or not network.directed else 0.0
         self._marginals: dict[str, Distribution] = {}
+        self._singles = 0
 
     @property
     def network(self) -> M:
@@ -104,7 +112,8 @@ class Posterior(Generic[M]):
         """The belief in each state of one variable."""
         name = self._network[variable].name
         if name not in self._marginals:
-            if len(self._marginals) == SINGLE_QUERIES and self._all_at_once_pays(name):
+            self._singles += 1
+            if self._singles in LOOP_CHECKS and self._all_at_once_pays(name):
                 with suppress(TooLarge):
                     return self.marginals()[name]
             return self.marginals(name)[name]
@@ -113,7 +122,7 @@ class Posterior(Generic[M]):
     def _all_at_once_pays(self, name: str) -> bool:
         one, whole = self.cost(name), self.cost()
         affordable = whole.memory <= max(2 * one.memory, UNASKED_BYTES)
-        return affordable and whole.cells < 10 * (one.cells + LOOP_CELLS)
+        return affordable and whole.cells < 2.5 * self._singles * (one.cells + LOOP_CELLS)
 
     def marginals(self, *variables: object) -> Mapping[str, Distribution]:
         """The belief about every variable, or about those named, from one propagation."""

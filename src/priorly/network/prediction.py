@@ -59,11 +59,10 @@ class Predictor:
         log_likelihoods, marginals, _ = inference(codes)
         return log_likelihoods - self._log_scale, marginals
 
-    def answers(self, batch: Batch, about: Sequence[Node] = (), anyway: bool = False) -> Answers:
-        """By default about the targets. With `anyway`, an impossible row is no error."""
+    def answers(self, batch: Batch, anyway: bool = False) -> Answers:
+        """About the targets. With `anyway`, an impossible row is no error."""
         codes, unknown, bad = self.reader.read(batch)
-        inference = self._infer_about(about) if about else self._inference
-        log_likelihoods, marginals = self._infer(inference, codes)
+        log_likelihoods, marginals = self._infer(self._inference, codes)
         impossible = log_likelihoods == -np.inf
         bad += self.reader.refuse_impossible(self.case, batch, codes, impossible, anyway)
         log_likelihoods[unknown], marginals[:, unknown] = np.nan, np.nan

@@ -6,12 +6,12 @@ from priorly.probability.checks import Array
 from priorly.probability.information import entropy_terms
 
 
-def mutual_information(counts: Array) -> float:
-    """In bits, between the last two axes, given any axes before them."""
-    joint = counts / (counts.sum() or 1)
-    first, second, neither = joint.sum(-1), joint.sum(-2), joint.sum((-1, -2))
-    plus = entropy_terms(first).sum() + entropy_terms(second).sum()
-    return max(float(plus - entropy_terms(joint).sum() - entropy_terms(neither).sum()), 0.0)
+def shared_bits(counts: Array) -> Array:
+    """From counts [pair, given, first, second]: each pair's mutual information, times its cases."""
+    first, second, neither = counts.sum(3), counts.sum(2), counts.sum((2, 3))
+    plus = entropy_terms(first).sum((1, 2)) + entropy_terms(second).sum((1, 2))
+    bits: Array = plus - entropy_terms(counts).sum((1, 2, 3)) - entropy_terms(neither).sum(1)
+    return np.maximum(bits, 0)
 
 
 def spanning_tree(weights: Array, root: int = 0) -> list[int]:

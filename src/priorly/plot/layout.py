@@ -22,6 +22,7 @@ MARGIN = 24
 _HEAD = np.array([8.0, 3.6])  # an arrowhead's length, and half its width
 _MOST_LAYERED = 300  # variables
 _MOST_CROSSINGS = 1500  # of layers by edges; dot's time grows quickly with them
+_MOST_SPRUNG = 2500  # variables; springs draw better, but there is one between every two
 _SPRING_EFFORT = 10**7  # rounds times pairs of variables
 _MOST_ROUTED = 130  # edges that bend around cards; more take long, and bunch up
 _LAYERS_WORTH = 1.5  # layers show what causes what, which is worth this much more room
@@ -138,11 +139,7 @@ def _automatic(sizes: Array, edges: Sequence[tuple[int, int]], try_layers: bool)
         extent = np.ptp(placement.centres, axis=0) + sizes.mean(axis=0)
         return max(float((extent / packing.SCREEN).max()), 1.0)
 
-    rounds = min(max(_SPRING_EFFORT // len(sizes) ** 2, 3), 30)
-    springs = graphviz.place(
-        sizes, edges, "neato", mode="sgd", packmode="array", maxiter=rounds, splines="none"
-    )
-    packed = Placement(packing.separated(packing.spread(springs.centres, sizes), sizes))
+    packed = Placement(packing.separated(packing.spread(_as_points(sizes, edges), sizes), sizes))
     if not try_layers:
         return packed
     layers = (
@@ -151,6 +148,18 @@ def _automatic(sizes: Array, edges: Sequence[tuple[int, int]], try_layers: bool)
     )
     layered = min(layers, key=shrinkage)
     return layered if shrinkage(layered) <= _LAYERS_WORTH * shrinkage(packed) else packed
+
+
+def _as_points(sizes: Array, edges: Sequence[tuple[int, int]]) -> Array:
+    if len(sizes) > _MOST_SPRUNG:
+        from priorly.plot import scaling
+
+        return scaling.place(len(sizes), edges)
+    rounds = min(max(_SPRING_EFFORT // len(sizes) ** 2, 3), 30)
+    springs = graphviz.place(
+        sizes, edges, "neato", mode="sgd", packmode="array", maxiter=rounds, splines="none"
+    )
+    return springs.centres
 
 
 def _straight(centres: Array, sizes: Array) -> Array:

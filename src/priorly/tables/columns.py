@@ -52,9 +52,10 @@ def quickly_coded(column: Column) -> Coded | None:
 
 
 def _by_position(positions: pl.Series, values: list[Any]) -> Coded:
-    if positions.has_nulls():
-        positions = positions.cast(pl.Int32).fill_null(-1)
-    return Coded(positions.to_numpy(), [*values, None])
+    numbers = positions.to_numpy()
+    if positions.has_nulls():  # which are NaN here; Polars takes far longer to fill a few
+        numbers = np.fmax(numbers, -1).astype(np.int32)
+    return Coded(numbers, [*values, None])
 
 
 def _by_hash(column: pl.Series) -> Coded | None:

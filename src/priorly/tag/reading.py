@@ -16,6 +16,7 @@ from typing import cast
 from priorly import files, labels
 from priorly.errors import InvalidInput, PriorlyError, TooLarge
 from priorly.files import FilePath
+from priorly.garbage import rarely_collected
 from priorly.tag.prose import Splitter
 from priorly.tag.sentence import COLUMNS, Sentence
 
@@ -29,11 +30,13 @@ _QUOTED = re.compile(r'"(?:[^"]|"")+"')
 Blocks = Iterable[list[str]]
 
 
+@rarely_collected()
 def read_conllu(path: FilePath, column: str = "upos") -> list[Sentence]:
     """The sentences of a CoNLL-U file, as lists of (word, tag). `column` is "upos" or "xpos"."""
     return [s for batch in read_batches(path, "conllu", column) for s in batch if s]
 
 
+@rarely_collected()
 def read_tagged(path: FilePath, column: str = "upos") -> list[Sentence]:
     """The same for a file of word/TAG, two columns or CoNLL-U, whichever it turns out to be."""
     return [s for batch in read_batches(path, None, column) for s in batch if s]

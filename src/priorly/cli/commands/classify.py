@@ -99,7 +99,7 @@ def predict(
     reader = model.reading(table, data.not_text(table))
     thresholds = _thresholds(unsure_below, model.classes)
     request = Request(reader, [*map(table.column, kept)], thresholds, reasons)
-    used, rows = [*request.model.columns, *kept], 1000 if reasons else model.batch_rows
+    used, rows = [*request.model.columns, *kept], 5000 if reasons else model.batch_rows
     if output:
         with reports.progress("Classifying") as report:
             batches = table.map(request.answer, columns=used, rows=rows, progress=report)

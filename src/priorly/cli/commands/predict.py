@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -66,17 +66,16 @@ def predict(
             )
         display.show_json(reports.score_json(score)) if as_json else reports.show_score(score)
         return
-    how: dict[str, Any]
     if kinds["impute"]:
         filler = Imputer(case, table, columns, skip_bad_rows)
-        answer, how = partial(_in_place, filler.filled), {"rows": filler.rows_at_once}
+        answer, used = partial(_in_place, filler.filled), None
     else:
         job = Predictor(case, table, targets, columns, skip_bad_rows)
         kept = list(map(table.column, keep))
         answer = partial(_beside, job.beliefs if targets else job.log_likelihoods, kept)
-        how = {"columns": [*kept, *job.columns]}
+        used = [*kept, *job.columns]
     with reports.progress("Predicting", shown=output is not None) as report:
-        write_table(parts(answer, table, progress=report, **how), output)
+        write_table(parts(answer, table, progress=report, columns=used), output)
 
 
 def _check(targets: tuple[str, ...], kinds: dict[str, bool], writes: bool) -> None:

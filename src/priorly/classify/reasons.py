@@ -1,0 +1,80 @@
+"""Why a row gets its class: what each column or word adds to the log of the odds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from priorly import labels
+from priorly.jit import Ints
+from priorly.probability import Distribution
+from priorly.probability.checks import Array
+
+
+class Reason(NamedTuple):
+    feature: str  # a column or a word
+    value: Any  # the column's cell, or how often the word occurs
+    weight: float  # what it adds to the natural log of the odds
+
+
+@dataclass(frozen=True)
+class Reasons:
+    """Why `label` and not `against`: `prior`, the weights and `rest` add up to `log_odds`."""
+
+    label: str
+    against: str
+    belief: Distribution
+    log_odds: float
+    prior: float
+    reasons: tuple[Reason, ...]  # the weightiest first, for or against
+    unlisted: int = 0  # how many more there are, if only some were asked for
+    rest: float = 0.0  # what those add
+
+    def __iter__(self) -> Iterator[Reason]:
+        return iter(self.reasons)
+
+
+class Terms(NamedTuple):
+    """Some consecutive rows' log posteriors, before they are normalised, in pieces."""
+
+    prior: Array  # [class, row]
+    row: Ints  # [term], counted from the first of these rows
+    features: NDArray[Any]  # [term]
+    values: NDArray[Any]  # [term]
+    weights: Array  # [class, term]
+
+
+@np.errstate(invalid="ignore")
+def explained(
+    classes: tuple[str, ...], logs: Array, terms: Terms, rival: int, most: int | None
+) -> Iterator[Reasons]:
+    """From the log beliefs [class, row]. Each row is set against `rival`, or the next likeliest."""
+    rows, ranking = np.arange(logs.shape[1]), np.argsort(-logs, axis=0, kind="stable")
+    first, second = ranking[0], ranking[:2][-1]
+    if rival >= 0:
+        second = np.where(first == rival, second, rival)
+    each = np.arange(len(terms.row))
+    weights = terms.weights[first[terms.row], each] - terms.weights[second[terms.row], each]
+    order, counts = (
+        np.lexsort((-np.abs(weights), terms.row)),
+        np.bincount(terms.row, None, len(rows)),
+    )
+    listed = counts if most is None else np.minimum(counts, min(most, len(each)))
+    is_listed = each < (counts.cumsum() - counts + listed).repeat(counts)
+    shown, hidden = order[is_listed], order[~is_listed]
+    columns = terms.features[shown], terms.values[shown], weights[shown]
+    reasons, index = map(Reason, *(c.tolist() for c in columns)), labels.positions(classes)
+    return map(
+        Reasons,
+        map(classes.__getitem__, first.tolist()),
+        map(classes.__getitem__, second.tolist()),
+        (Distribution.unchecked(index, belief) for belief in np.exp(logs.T).tolist()),
+        (logs[first, rows] - logs[second, rows]).tolist(),
+        (terms.prior[first, rows] - terms.prior[second, rows]).tolist(),
+        (tuple(islice(reasons, count)) for count in listed.tolist()),
+        (counts - listed).tolist(),
+        np.bincount(terms.row[hidden], weights[hidden], len(rows)).astype(np.float64).tolist(),
+    )

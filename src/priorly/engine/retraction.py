@@ -1,0 +1,94 @@
+"""The belief about one variable with each finding retracted in turn, from few propagations.
+
+Each finding gets a switch that turns it off, and a chain of counters lets at most one be off. The
+joint belief in a switch and the target then tells what that finding adds. A finding that may be off
+no longer cuts any loop, so they go in groups, as large as pays.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from priorly.engine.factors import Factor
+from priorly.engine.inference import Conditioned
+from priorly.engine.planning import FactorGraph
+from priorly.jit import Floats
+
+CELLS_PER_VARIABLE = 1000  # what planning a query costs
+FIRST_GROUP = 32
+LEAST_SAVING = 2  # times, against a query for each finding
+LEAST_SHARE = 1e-20  # of the belief; with less, a small probability may have underflowed
+LEAST_LOG_WEIGHT = -600.0
+MOST_BYTES = 2.0**28
+
+_COUNTER = np.array([[[1.0, 0], [0, 1]], [[0, 1], [0, 0]]])  # [off before, this one, off after]
+
+
+def retracted(
+    case: Conditioned, target: int, variables: Sequence[int]
+) -> Iterator[tuple[int, Floats]]:
+    """Variables with a finding, each with the target's belief without it.
+
+    Those for which a query of their own is quicker or safer are left out.
+    """
+    graph, targets = case.graph, np.array([target])
+    alone = case.cost(targets).cells + CELLS_PER_VARIABLE * graph.variable_count
+    weights = _weights(case, variables)
+    order = [v for v in graph.depth_first() if v in weights]
+    switched, first_pair = _with_switches(case, target, {v: weights[v] for v in order})
+    on = switched.graph.factors.state_start[graph.variable_count :][: len(order)]
+    first, size, most = 0, FIRST_GROUP, len(order)
+    while (size := min(size, most, len(order) - first)) > 1:
+        group = range(first, first + size)
+        trial = switched._replace(
+            observed=np.concatenate([switched.observed, np.delete(on, group)])
+        )
+        cells, memory = trial.cost(targets)
+        if cells * LEAST_SAVING > size * alone or memory > min(
+            case.memory_limit or np.inf, MOST_BYTES
+        ):
+            most = size // 2
+            continue
+        collected = trial._replace(memory_limit=np.inf).beliefs(targets)
+        for i in group:
+            _, belief = collected.belief(first_pair + i)
+            if belief.sum() > LEAST_SHARE:
+                yield order[i], belief / belief.sum()
+        first, size = first + size, 4 * size
+
+
+def _weights(case: Conditioned, variables: Sequence[int]) -> dict[int, Floats]:
+    """Each finding as plain numbers, if it can be."""
+    start, seen = case.graph.factors.state_start, np.zeros(case.graph.state_count)
+    seen[case.observed], weights = 1, {}
+    for v in variables:
+        states = slice(start[v], start[v + 1])
+        logs = case.log_weights[states] - case.log_weights[states].max()
+        if seen[states].any():
+            weights[v] = seen[states]
+        elif logs[logs > -np.inf].min() > LEAST_LOG_WEIGHT:
+            weights[v] = np.exp(logs)
+    return weights
+
+
+def _with_switches(
+    case: Conditioned, target: int, weights: dict[int, Floats]
+) -> tuple[Conditioned, int]:
+    """The switches follow the variables. Also returns where their tables with the target begin."""
+    graph, count = case.graph, len(weights)
+    switches = range(graph.variable_count, graph.variable_count + count)
+    counters = range(switches.stop, switches.stop + count + 1)
+    factors = [*graph.given(), Factor([counters[0]], np.array([1.0, 0]))]
+    for i, (v, own) in enumerate(weights.items()):
+        factors.append(Factor([switches[i], v], np.array([own, np.ones(len(own))])))
+        factors.append(Factor([counters[i], switches[i], counters[i + 1]], _COUNTER))
+    ones = np.ones((2, graph.cardinalities[target]))
+    pairs = [Factor([switch, target], ones) for switch in switches]
+    switched = FactorGraph(graph.cardinalities + [2] * (2 * count + 1), factors + pairs)
+    is_switched = np.repeat(
+        np.isin(range(graph.variable_count), list(weights)), graph.cardinalities
+    )
+    log_weights = switched.no_weights.copy()
+    log_weights[: graph.state_count] = np.where(is_switched, 0, case.log_weights)
+    observed = case.observed[~is_switched[case.observed]]
+    return Conditioned(switched, observed, log_weights), switched.variable_count + len(factors)
