@@ -23,7 +23,7 @@ from priorly.network import Network, Node, Posterior
 from priorly.network.posterior import as_case
 from priorly.probability import Distribution, checks
 from priorly.probability.checks import Array
-from priorly.probability.information import entropy, entropy_terms
+from priorly.probability.information import entropy_terms
 
 NEGLIGIBLE = 1e-13  # rounding error, in bits or as a share of the largest loss
 
@@ -191,9 +191,13 @@ def _joint(case: Posterior, target: Node, candidates: Ints, columns: Ints) -> Ar
 
 def _information(joint: Array, start: Ints) -> Array:
     """Each variable's mutual information with the target: H(A) + H(T) - H(A, T)."""
-    terms = entropy_terms(np.concatenate((joint, joint.sum(axis=0, keepdims=True))))
-    bits = np.add.reduceat(terms[-1] - terms[:-1].sum(axis=0), start)
-    bits += entropy(_target_belief(joint))
+    # One more row and column hold the margins, so that one call gives all three entropies.
+    table = np.zeros((len(joint) + 1, joint.shape[1] + 1))
+    table[:-1, :-1], table[:-1, -1] = joint, _target_belief(joint)
+    table[-1, :-1] = joint.sum(axis=0)
+    terms = entropy_terms(table)
+    columns = terms[:-1].sum(axis=0)
+    bits = np.add.reduceat((terms[-1] - columns)[:-1], start) + columns[-1]
     return np.where(bits > NEGLIGIBLE, bits, 0.0)
 
 

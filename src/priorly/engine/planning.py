@@ -174,7 +174,8 @@ class FactorGraph:
         bias = self.no_bias
         if late:
             bias = bias.copy()
-            np.multiply.at(bias, list(late), LATE)
+            for v in late:
+                bias[v] *= LATE
         best = _, first, edges = self._greedy(size, bias, CEILING_CELLS)
         effort = spent = CELLS_PER_TRIAL + CELLS_PER_EDGE * (edges + len(size))
         random = None
