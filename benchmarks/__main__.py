@@ -1,6 +1,7 @@
 """Time Priorly and its peers in turn, check that they agree, and print the ratios."""
 
 import argparse
+import compileall
 import os
 import pkgutil
 import platform
@@ -8,6 +9,7 @@ import sys
 from importlib import import_module
 from importlib.metadata import version
 
+import priorly
 from benchmarks import harness, suites
 
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
@@ -23,6 +25,7 @@ def main():
         parser.error(f"unknown suite {unknown.pop()!r}")
     if "PRIORLY_DATA" not in os.environ:
         parser.error("set PRIORLY_DATA to the data folder; docs/development.md describes it")
+    compileall.compile_dir(priorly.__path__[0], quiet=1)  # as pip does, but not for a checkout
     packages = ", ".join(f"{name} {version(name)}" for name in ("priorly", "numba", "numpy"))
     print(f"Python {platform.python_version()}, {packages}; {os.cpu_count()} cores")
     for suite in options.suites or SUITES:

@@ -35,12 +35,12 @@ def priorly_compare():
     return compare
 
 
-def peer_compare():
+def peer_compare(arm="version", outcome="retention_7"):
     import pandas as pd
     from bayesian_testing.experiments import BinaryDataTest
 
     def count(path):
-        groups = pd.read_csv(path).groupby("version")["retention_7"]
+        groups = pd.read_csv(path).groupby(arm)[outcome]
         return {name: (int(won.sum()), len(won)) for name, won in groups}
 
     def compare(case):

@@ -1,10 +1,8 @@
 """Whole commands on a file of ten million rows of alarm, 2 GB as CSV: time and peak memory."""
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks import harness
@@ -12,16 +10,23 @@ from benchmarks import harness
 ROWS = 10_000_000
 
 
+# A child's peak starts at the size of its parent, so a small process comes in between.
+LAUNCHER = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(time.perf_counter() - start, usage.ru_maxrss * 1024)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
 def measured(*arguments):
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "priorly", *arguments], stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, arguments)
-    return harness.duration(time.perf_counter() - start), f"{usage.ru_maxrss / 1000:,.0f} MB"
+    """The seconds and the peak bytes of a command."""
+    command = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "priorly", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return tuple(map(float, done.stdout.split()))
 
 
 def run(options):
@@ -38,4 +43,5 @@ def run(options):
         for command in commands.values():
             measured(*command(20_000))  # compiles
         for name, command in commands.items():
-            harness.row(f"`priorly {name}`", *measured(*command(ROWS)))
+            seconds, peak = measured(*command(ROWS))
+            harness.row(f"`priorly {name}`", harness.duration(seconds), f"{peak / 1e6:,.0f} MB")

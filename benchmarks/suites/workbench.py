@@ -49,14 +49,26 @@ STOPWATCH = """() => {
 
 
 @contextmanager
-def serving(path):
-    """The port of a server for this network."""
-    command = [sys.executable, "-m", "priorly", "serve", path, "--port", "0"]
+def serving(*arguments):
+    """The port of a server."""
+    command = [sys.executable, "-m", "priorly", "serve", *arguments, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield int(re.search(r":(\d+)/", server.stdout.readline())[1])
         finally:
             server.kill()
+
+
+def request(connection, path, body=None):
+    """The bytes of the answer, which must not be a refusal."""
+    content = body if body is None or isinstance(body, bytes) else json.dumps(body)
+    headers = {"Content-Type": "application/json"}
+    connection.request("GET" if body is None else "POST", f"/api/{path}", content, headers)
+    response = connection.getresponse()
+    answer = response.read()
+    if response.status != 200:
+        raise RuntimeError(f"{path}: {answer.decode()}")
+    return answer
 
 
 def settle(page):
@@ -95,15 +107,11 @@ def clicks(browser, port, network, rng):
 def crowd(port, cases):
     """The seconds for all clients together, and each case's marginals."""
 
-    def call(connection, path, body=None):
-        headers = {"Content-Type": "application/json"}
-        connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
-        return json.load(connection.getresponse())
-
     def client(own):
         with closing(HTTPConnection("127.0.0.1", port)) as connection:
-            path = f"/api/models/{call(connection, '/api/start')['model']}/beliefs"
-            return [call(connection, path, {"findings": case})["marginals"] for case in own]
+            path = f"models/{json.loads(request(connection, 'start'))['model']}/beliefs"
+            answers = (request(connection, path, {"findings": case}) for case in own)
+            return [json.loads(answer)["marginals"] for answer in answers]
 
     shares = [cases[i : i + CASES_EACH] for i in range(0, len(cases), CASES_EACH)]
     start = time.perf_counter()

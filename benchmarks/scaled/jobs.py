@@ -1,0 +1,212 @@
+"""Every feature, as it is called from Python, the command line and HTTP.
+
+In a command, `{name}` is one of the inputs, and `{out}` is where to write. A request is a path
+under `/api`, in which `{model}` is the network being served, and its body.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import priorly as pr
+from benchmarks.scaled import inputs, peers
+from priorly import plot
+from priorly.guess import Memory
+
+
+class Job(NamedTuple):
+    name: str
+    python: Callable
+    command: str | None = None
+    request: Callable | None = None
+    peer: Callable | None = None  # does its own set-up, and returns the call to time
+
+
+class Kind(NamedTuple):
+    draw: Callable
+    small: int
+    usual: int
+    jobs: list[Job]
+
+
+def case(i):
+    return i.net.given(i.findings)
+
+
+def asking(path, **more):
+    return lambda i: (f"models/{{model}}/{path}", {"findings": i.findings} | more)
+
+
+def about_target(path):
+    return lambda i: asking(path, target=i.target)(i)
+
+
+def losses(i):
+    states = i.net[i.target].states
+    return {guess: {state: float(state != guess) for state in states} for guess in states}
+
+
+def weibull(i):
+    sizes = np.abs(i.numbers[:, 0]) + 0.01
+
+    def log_likelihood(shape, scale):
+        scaled = sizes / scale
+        return np.sum(np.log(shape / scale) + (shape - 1) * np.log(scaled) - scaled**shape)
+
+    return pr.NumericPosterior({"shape": (0, 10), "scale": (0, 10)}, log_likelihood)["shape"].mean
+
+
+# fmt: off
+QUERIES = [
+    Job("all marginals", lambda i: case(i).marginals(), "query {yaml} {given}", asking("beliefs"),
+        peers.marginals),
+    Job("most likely", lambda i: case(i).most_likely(), "query {yaml} {given} --most-likely",
+        asking("most-likely")),
+    Job("next questions", lambda i: pr.next_questions(case(i), i.target),
+        "ask {yaml} {target} {given} --list", about_target("questions"), peers.questions),
+    Job("decide", lambda i: pr.decide(case(i), i.target, losses=losses(i))),
+    Job("rank events", lambda i: pr.rank(case(i), {n.name: n.states[0] for n in i.net.nodes})),
+    Job("joint of two", lambda i: case(i).joint(i.target, i.last),
+        "joint {yaml} {target} {last}"),
+    Job("explain", lambda i: pr.explain(case(i), i.target).sentences,
+        "explain {yaml} {target} {given}", about_target("explanation")),
+    Job("sensitivity", lambda i: pr.sensitivity(case(i), i.target, i.state)[:10],
+        "explain {yaml} {target} {given} --sensitivity 10"),
+    Job("sample 10,000, given findings", lambda i: pr.sample(case(i), 10_000),
+        "sample {yaml} 10000 {given} -o {out}.parquet"),
+    Job("approximate to 0.01", lambda i: pr.approximate(case(i), error=0.01, seed=1),
+        "query {yaml} {given} --approximate --error 0.01"),
+    Job("load YAML", lambda i: pr.load(i.yaml), "info {yaml}",
+        lambda i: ("models?name=net.yaml", Path(i.yaml).read_bytes())),
+    Job("draw", lambda i: plot.network(case(i)).svg, "plot {yaml} {given} -o {out}.svg",
+        asking("file", content="picture")),
+]
+
+KINDS = {
+    "variables": Kind(inputs.variables, 20, 500, [
+        *QUERIES,
+        Job("load BIF", lambda i: pr.load(i.bif), "info {bif}",
+            lambda i: ("models?name=net.bif", Path(i.bif).read_bytes()), peers.load),
+        Job("save XDSL", lambda i: pr.save(i.net, f"{i.out}.xdsl"), "convert {bif} {out}.xdsl",
+            asking("file", format="xdsl", findings={}), peers.save),
+        Job("save YAML", lambda i: pr.save(i.net, f"{i.out}.yaml"), "convert {bif} {out}.yaml",
+            asking("file", format="yaml", findings={})),
+        Job("intervene", lambda i: i.net.do(i.findings).given()[i.target],
+            "query {yaml} {target} --do v1=s0"),
+        Job("edit a row", lambda i: i.net.with_rows("v0", {(): i.net["v0"].table}), None,
+            lambda i: ("models/{model}/table",
+                       {"variable": "v0", "rows": {0: i.net["v0"].array[0, ::-1].tolist()}})),
+        Job("d-separation", lambda i: i.net.d_connected(i.target, list(i.findings)),
+            "info {yaml} {target} {given}"),
+        Job("interval", lambda i: pr.interval(i.fitted.given(i.findings), i.target, i.state),
+            "query {fitted_yaml} {target} {given} --interval"),
+        Job("predict 1,000 rows", lambda i: pr.predict(i.net, i.blanks, i.target),
+            "predict {yaml} {blanks_csv} {target}"),
+        Job("impute 1,000 rows", lambda i: pr.impute(i.net, i.blanks),
+            "predict {yaml} {blanks_csv} --impute"),
+        Job("5 iterations of EM", lambda i: pr.fit(i.net, i.blanks, iterations=5, tolerance=0),
+            "fit {yaml} {blanks_csv} --iterations 5 --tolerance 0 -o {out}.yaml"),
+        Job("20 interviews", lambda i: pr.interview(i.net, i.blanks[:20], i.target)),
+    ]),
+    "causes": Kind(inputs.causes, 10, 100, [job._replace(peer=None) for job in QUERIES]),
+    "rows": Kind(inputs.rows, 1000, 100_000, [
+        Job("sample", lambda i: pr.sample(i.net, i.count), "sample {yaml} {count} -o {out}.csv",
+            peer=peers.sample),
+        Job("predict", lambda i: pr.predict(i.net, i.blanks, i.target),
+            "predict {yaml} {blanks_csv} {target} -o {out}.csv"),
+        Job("log likelihood", lambda i: pr.log_likelihood(i.net, i.blanks),
+            "predict {yaml} {blanks_csv} --log-likelihood -o {out}.csv"),
+        Job("impute", lambda i: pr.impute(i.net, i.blanks),
+            "predict {yaml} {blanks_csv} --impute -o {out}.csv"),
+        Job("fit", lambda i: pr.fit(i.net, i.csv), "fit {yaml} {csv} -o {out}.yaml",
+            peer=peers.fit),
+        Job("update", lambda i: pr.update(i.net, i.frame, worth=10),
+            "fit {yaml} {csv} --update --worth 10 -o {out}.yaml"),
+        Job("5 iterations of EM", lambda i: pr.fit(i.net, i.blanks, iterations=5, tolerance=0),
+            "fit {yaml} {blanks_csv} --iterations 5 --tolerance 0 -o {out}.yaml"),
+        Job("structure", lambda i: pr.learn_network(i.csv), "learn {csv}", peer=peers.structure),
+        Job("cross-validate", lambda i: pr.cross_validate(i.frame, i.target),
+            "learn {csv} --target {target} --folds 5"),
+        Job("10 resamples", lambda i: pr.edge_strength(i.frame, resamples=10),
+            "learn {csv} --strength 10"),
+        Job("interviews", lambda i: pr.interview(i.net, i.frame, i.target),
+            "ask {yaml} {target} --replay {csv}"),
+        Job("joint table",
+            lambda i: pr.Joint.from_table(i.frame[:, :6]).independence("v0", "v5", given="v1"),
+            "joint {csv} v0 v1 v2 v3 v4 v5"),
+        Job("calibration chart",
+            lambda i: plot.calibration(i.beliefs[:, :-1], i.beliefs["v15"]).save(f"{i.out}.png"),
+            "plot calibration {beliefs_csv} v15 -o {out}.png"),
+    ]),
+    "columns": Kind(inputs.columns, 10, 100, [
+        Job("structure", lambda i: pr.learn_network(i.csv), "learn {csv}", peer=peers.structure),
+        Job("Chow-Liu tree", lambda i: pr.learn_network(i.frame, method="chow-liu"),
+            "learn {csv} --method chow-liu"),
+        Job("naive Bayes", lambda i: pr.NaiveBayes().fit(i.frame, "v5"),
+            "classify train {csv} -t v5 -o {out}.priorly"),
+        Job("TAN", lambda i: pr.NaiveBayes(tree=True).fit(i.frame, "v5"),
+            "classify train {csv} -t v5 --model tan -o {out}.priorly"),
+    ]),
+    "records": Kind(inputs.records, 1000, 100_000, [
+        Job("naive Bayes", lambda i: pr.NaiveBayes().fit(i.X, i.y),
+            "classify train {csv} -t y -o {out}.priorly", peer=peers.naive_bayes),
+        Job("its predictions", lambda i: i.model.predict_proba(i.X),
+            "classify predict {file} {csv} -o {out}.csv", peer=peers.naive_predictions),
+        Job("its reasons", lambda i: i.model.reasons(i.X, most=3),
+            "classify predict {file} {csv} --reasons 3 -o {out}.csv"),
+        Job("Gaussian", lambda i: pr.NaiveBayes(numeric="gaussian").fit(i.numbers, i.y),
+            "classify train {numbers_csv} -t y --numeric gaussian -o {out}.priorly",
+            peer=peers.gaussian),
+        Job("full covariance", lambda i: pr.BayesClassifier().fit(i.numbers, i.y),
+            "classify train {numbers_csv} -t y --model gaussian -o {out}.priorly",
+            peer=peers.covariance),
+        Job("neighbours, 1,000 predictions",
+            lambda i: pr.BayesClassifier(density="neighbors").fit(i.numbers, i.y)
+                .predict_proba(i.numbers[:1000]),
+            "classify train {numbers_csv} -t y --model neighbors -o {out}.priorly",
+            peer=peers.neighbours),
+        Job("A/B test", lambda i: pr.compare_rates(pr.count_rates(i.outcomes_csv, "arm", "won")),
+            "ab {outcomes_csv} --arm arm --outcome won", peer=peers.rates_from_file),
+        Job("numeric posterior", weibull, "estimate {outcomes_csv} --column size"),
+    ]),
+    "messages": Kind(inputs.messages, 200, 20_000, [
+        Job("train", lambda i: pr.TextClassifier().fit(i.X, i.y),
+            "classify train {csv} -t y --text text -o {out}.priorly", peer=peers.text),
+        Job("predict", lambda i: i.model.predict_proba(i.X),
+            "classify predict {file} {csv} --text text -o {out}.csv", peer=peers.text_predictions),
+        Job("reasons", lambda i: i.model.reasons(i.X, most=3),
+            "classify predict {file} {csv} --text text --reasons 3 -o {out}.csv"),
+        Job("learn one more", lambda i: i.model.learn(i.X[0], i.y[0]).predict(i.X[:1]),
+            "classify learn {file} -m hello --as class1"),
+    ]),
+    "sentences": Kind(inputs.sentences, 100, 10_000, [
+        Job("train from CoNLL-U", lambda i: pr.Tagger.train(pr.read_conllu(i.conllu)),
+            "tag train {conllu} -o {out}.priorly"),
+        Job("tag", lambda i: i.model.tag_many(i.plain), "tag run {file} {prose} -o {out}.txt"),
+        Job("evaluate", lambda i: i.model.evaluate(i.tagged), "tag evaluate {file} {conllu}"),
+    ]),
+    "objects": Kind(inputs.objects, 50, 2000, [
+        Job("import", lambda i: pr.Guesser.from_table(i.csv), "guess import {csv} -o {out}.sqlite"),
+        Job("a turn", lambda i: i.guesser.start().replay(i.moves).question, None,
+            lambda i: ("game/turn", {"moves": i.moves})),
+        Job("learn a game",
+            lambda i: Memory(i.memory).learn(i.guesser.start().replay(i.moves), "thing 1"), None,
+            lambda i: ("game/learn", {"moves": i.moves, "name": "thing 2"})),
+        Job("100 games", lambda i: i.guesser.evaluate(games=100),
+            "guess evaluate {csv} --games 100"),
+    ]),
+    "arms": Kind(inputs.arms, 2, 5, [
+        Job("A/B test", lambda i: [a.lift_interval() for a in pr.compare_rates(i.arms).values()],
+            "ab {typed}", lambda i: ("ab", {"arms": i.arms}), peers.rates),
+    ]),
+    "results": Kind(inputs.results, 2, 100, [
+        Job("Bayes' rule",
+            lambda i: [step.sentence() for step in
+                       pr.bayes_steps(pr.Distribution(i.prior), i.likelihoods, i.results)],
+            "bayes {typed}",
+            lambda i: ("bayes", {k: vars(i)[k] for k in ("prior", "likelihoods", "results")})),
+    ]),
+}
+# fmt: on
