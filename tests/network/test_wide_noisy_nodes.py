@@ -36,6 +36,7 @@ def present(best):
 @pytest.mark.parametrize("width", [2, 64])
 def test_the_search_agrees_with_enumeration(width, monkeypatch):
     monkeypatch.setattr(likeliest, "MOST_ROWS", 0)
+    monkeypatch.setattr(likeliest, "_table_cells", lambda *_: math.inf)
     monkeypatch.setattr(branching, "FIRST_WIDTH", width)
     for seed in range(150):
         draws = random.Random(seed)
@@ -84,6 +85,18 @@ def test_some_causes_and_the_node_itself_may_be_summed_out():
     assert best.log_probability == pytest.approx(math.log(weight) - case.log_evidence)
 
 
+@pytest.mark.parametrize("slight", [1e-12, 1e-17, 1e-200])
+def test_a_middle_level_may_be_all_but_impossible(slight):
+    effects = {cause: {"yes": {"low": 0.5, "mid": 0, "high": 0.5}} for cause in CAUSES}
+    effects["z"] = {"yes": {"low": 0, "mid": 1, "high": 0}}
+    leak = {"low": 0.5, "mid": slight, "high": 0.5 - slight}
+    effect = pr.Node.noisy_max("e", ["low", "mid", "high"], effects, leak=leak)
+    net = pr.Network([*(binary(cause, 0.1) for cause in CAUSES), binary("z", slight / 100), effect])
+    best = net.given({"e": "mid"}).most_likely()
+    assert set(best.states.values()) == {"no", "mid"}
+    assert best.probability == pytest.approx((0.9 / 0.95) ** 100 / 1.005)
+
+
 def test_a_search_past_its_limit_is_refused(monkeypatch):
     monkeypatch.setattr(branching, "MOST_VALUES", 100)
     with pytest.raises(pr.TooLarge, match="combinations of the causes of 'e0'"):
@@ -103,9 +116,20 @@ def test_linked_causes_may_be_listed_in_any_order():
     assert case.cost().cells < 10_000
 
 
+@pytest.mark.parametrize("shuffled_causes", [False, True])
+def test_overlapping_effects_cost_the_same_in_any_order_of_the_nodes(shuffled_causes):
+    draws, nodes = random.Random(1), [binary(cause, 0.1) for cause in CAUSES]
+    for j in range(0, 84, 2):
+        own = draws.sample(CAUSES[j : j + 16], 16) if shuffled_causes else CAUSES[j : j + 16]
+        nodes.append(pr.Node.noisy_or(f"e{j}", {cause: {"yes": 0.3} for cause in own}, leak=0.01))
+    findings = {node.name: "yes" for node in nodes[100:]}
+    assert pr.Network(draws.sample(nodes, len(nodes))).given(findings).cost().cells < 1e7
+
+
 def test_sensitivity_is_to_a_noisy_nodes_own_numbers():
     net = network([0.01] * 100, [0.5] * 100, leak=0.1)
     derivatives = pr.sensitivity(net, "e0", "yes").table("e0")
+    assert "e0=yes | the leak alone" in {entry.event for entry in pr.sensitivity(net, "e0", "yes")}
     assert derivatives[()]["yes"] == pytest.approx(0.995**100)
     assert derivatives["c7", "yes"]["yes"] == pytest.approx(0.01 * 0.9 * 0.995**99)
 

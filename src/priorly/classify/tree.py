@@ -15,6 +15,7 @@ from priorly.network.trees import shared_bits, spanning_tree
 from priorly.probability.checks import Array
 from priorly.tables import Batch
 
+LEAST_GAIN = 1e-6  # less is rounding error
 MOST_CELLS = 2**25
 MOST_STATES = 256  # a column with more has too few rows in each to share them out further
 
@@ -35,7 +36,7 @@ def augmented(examples: Examples, naive: Discrete) -> tuple[Discrete, list[int]]
     gains = np.full((len(features),) * 2, -np.inf)
     for first, second, counts in groups:
         gain = _gains(counts)
-        gains[first, second] = gains[second, first] = np.where(gain > 0, gain, -np.inf)
+        gains[first, second] = gains[second, first] = np.where(gain > LEAST_GAIN, gain, -np.inf)
     found = spanning_tree(gains[np.ix_(by_name, by_name)]) if features else []
     parent = {j: by_name[p] if p >= 0 else -1 for j, p in zip(by_name, found, strict=True)}
     order = [j for j in range(len(features)) if parent[j] < 0]

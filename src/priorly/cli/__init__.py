@@ -21,11 +21,6 @@ class _Refusal(click.ClickException):
 
 
 class _Commands(click.Group):
-    @rarely_collected()
-    def main(self, *args: Any, **kwargs: Any) -> Any:
-        atexit.register(gc.freeze)  # or Python would spend its last moments sweeping numba
-        return super().main(*args, **kwargs)
-
     def list_commands(self, ctx: click.Context) -> list[str]:
         return COMMANDS
 
@@ -51,9 +46,13 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="priorly")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Bayesian reasoning: what to believe, why, and what to ask next.
 
     \b
     Try:  priorly query asia lung --given xray=yes
     """
+    atexit.register(gc.freeze)  # or Python would spend its last moments sweeping numba
+    if context.invoked_subcommand != "serve":  # which runs too long to let garbage lie
+        context.with_resource(rarely_collected())

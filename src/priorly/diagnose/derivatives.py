@@ -29,16 +29,22 @@ MOST_DISTORTION = 1e-7  # of the belief, by those replacements
 
 
 class Parameter(NamedTuple):
-    """P(variable=state | given), and the change in the belief for each unit of change in it.
-
-    For a noisy node, `given` is the one cause that acts alone, or nothing for the leak.
-    """
+    """P(variable=state | given), and the change in the belief for each unit of change in it."""
 
     variable: str
     state: str
     given: dict[str, str]
     value: float
     derivative: float
+    alone: bool  # for a noisy node: only the cause in `given` acts or, without one, the leak
+
+    @property
+    def event(self) -> str:
+        """What it is the probability of."""
+        given = labels.equations(list(self.given), list(self.given.values()))
+        if self.alone:
+            given = f"{given or 'the leak'} alone"
+        return f"{self.variable}={self.state}{' | ' * bool(given)}{given}"
 
 
 class Sensitivity(Sequence[Parameter]):
@@ -80,6 +86,7 @@ class Sensitivity(Sequence[Parameter]):
             next(node.conditions([row])),
             float(numbers[row, column]),
             float(self._derivatives[node.name][row, column]),
+            isinstance(node.conditional, NoisyMax),
         )
 
     @cached_property

@@ -74,16 +74,16 @@ def explain(case: Posterior | Network, target: object, state: object = None) -> 
     if state is None:
         state = belief.mode
     chosen = labels.match(state, node.states, "state", node.name)
-    now, withouts = _log_odds(belief, chosen, case, node.name), _retracted(case, node)
-    influences = [
-        _influence(case, node.name, chosen, now, name, withouts.get(name)) for name in case.findings
-    ]
-    influences.sort(key=lambda each: (-abs(each.weight), not each.has_bearing))
     nothing = case.without(*case.findings)
     # Jensen's measure (1991) compares the findings with what independent ones would be.
     apart = sum(_log_probability(nothing, name, f) for name, f in case.findings.items())
     conflict = _unless_rounding((apart - case.log_evidence) / math.log(2))
     prior = nothing[node.name][chosen]
+    now, withouts = _log_odds(belief, chosen, case, node.name), _retracted(case, node)
+    influences = [
+        _influence(case, node.name, chosen, now, name, withouts.get(name)) for name in case.findings
+    ]
+    influences.sort(key=lambda each: (-abs(each.weight), not each.has_bearing))
     return Explanation(node.name, chosen, belief[chosen], prior, tuple(influences), conflict)
 
 
@@ -111,7 +111,9 @@ def _influence(
     before = _log_odds(without, state, case, target, name)
     weight = 0.0 if now == before else _unless_rounding((now - before) / math.log(2))
     pairs = zip(case[target].values(), without.values(), strict=True)
-    bearing = bool(weight) or not all(math.isclose(a, b, rel_tol=NO_WEIGHT) for a, b in pairs)
+    bearing = bool(weight) or not all(
+        math.isclose(a, b, rel_tol=NO_WEIGHT, abs_tol=1e-300) for a, b in pairs
+    )
     said, event = describe(case.network[name], case.findings[name]), f"{target}={state}"
     otherwise = f"without it, {percent(without[state])}"
     if math.isinf(weight):

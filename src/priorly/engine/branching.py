@@ -24,8 +24,9 @@ from priorly.jit import Floats, Ints
 
 FIRST_WIDTH = 64
 WIDENING = 8
-MOST_VALUES = 5e7  # worked out in all passes together: a few seconds
-COMPARISONS_PER_VALUE = 100  # take as long as one of those
+MOST_VALUES = 6e7  # worked out in all passes together: a few seconds
+CELLS_PER_VALUE = 30  # take as long as one of those
+COMPARISONS_PER_VALUE = 100
 TIE = 1e-10  # in logarithms
 BYTES_PER_VALUE = 128  # with all the temporary arrays
 
@@ -34,16 +35,16 @@ class Rows(NamedTuple):
     """Partial assignments. Every array begins with the axes [row, lane]."""
 
     regret: Floats  # a logarithm, 0 at best
-    cumulative: Floats  # [factor, level]; see `Maxima`
+    maxima: Floats  # [factor, 2, level]; see `Maxima`
     level: Ints  # [factor]: its node's, or NONE
     places: dict[int, Ints]  # [variable]: in its possible states, while later steps depend on it
 
     def take(self, indices: Ints, axis: int = 0) -> "Rows":
         places = {v: own.take(indices, axis) for v, own in self.places.items()}
-        regret, cumulative, level = self.regret, self.cumulative, self.level
+        regret, maxima, level = self.regret, self.maxima, self.level
         return Rows(
             regret.take(indices, axis),
-            cumulative.take(indices, axis),
+            maxima.take(indices, axis),
             level.take(indices, axis),
             places,
         )
@@ -76,7 +77,6 @@ class Search:
         }
         for node, closing in zip(self._maxima.nodes, self._maxima.closing, strict=True):
             self._last_use[node] = max(self._last_use[node], closing)
-        self._values = 0
 
     def _given(self, v: int) -> list[int]:
         """The variables that the regret of v depends on."""
@@ -93,8 +93,12 @@ class Search:
         order = [*(v for v in members if v not in self._bucket), *reversed(self._bucket)]
         return sorted(order, key=lambda v: (v not in bearing, v in leaves))
 
-    def most_likely(self) -> tuple[float, list[int]]:
-        """The log weight of the best states of the variables, and those states."""
+    def most_likely(self, cells: float) -> tuple[float, list[int]]:
+        """The log weight of the best states of the variables, and those states.
+
+        It gives up after the time that propagation takes for so many `cells`, if not before.
+        """
+        self._values_left = int(min(MOST_VALUES, cells / CELLS_PER_VALUE))
         places: dict[int, int] = {}
         score, width = -np.inf, FIRST_WIDTH
         with np.errstate(all="ignore"):
@@ -135,19 +139,19 @@ class Search:
     def _extended(self, rows: Rows, v: int, step: int) -> Rows:
         """Each row, or each lane, once for each state of v."""
         count, axis = len(self._states[v]), int(v in self._summed)
-        self._spend(rows.cumulative.size * count)
+        self._spend(rows.maxima.size * count)
         before = np.arange(rows.regret.shape[axis])
-        regret, cumulative, level, places = rows.take(before.repeat(count), axis)
+        regret, maxima, level, places = rows.take(before.repeat(count), axis)
         own = np.expand_dims(np.tile(np.arange(count), len(before)), 1 - axis)
         places[v] = np.broadcast_to(own, regret.shape)
-        cumulative += self._maxima.effects[v][own]
+        maxima = self._maxima.after(maxima, v, own)
         if v in self._maxima.nodes:
             j = self._maxima.nodes.index(v)
             level[..., j] = self._maxima.ranks[j][own]
         if v in self._bucket:
             regret += self._regret(self._bucket[v], places)
         places = {u: own for u, own in places.items() if self._last_use[u] > step}
-        return Rows(regret, cumulative, level, places)
+        return Rows(regret, maxima, level, places)
 
     def _regret(self, bucket: int, places: dict[int, Ints]) -> Floats:
         collected, message = self._collected, self._first_message + bucket
@@ -160,7 +164,7 @@ class Search:
         self, rows: Rows, step: int, width: int, to_beat: float
     ) -> tuple[Ints, Floats, float]:
         """The rows to go on with, their bounds, and the highest bound of a row let go."""
-        most, ends = self._maxima.extremes(rows.cumulative, rows.level, step)
+        most, ends = self._maxima.extremes(rows.maxima, rows.level, step)
         best = np.logaddexp.reduce(rows.regret + most.sum(axis=-1), axis=1)
         worst = np.logaddexp.reduce(rows.regret + ends[..., 1, :].max(-1).sum(-1), axis=1)
         kept = np.flatnonzero(best > to_beat + TIE)
@@ -168,12 +172,12 @@ class Search:
             values = ends[kept].reshape(len(kept), *ends.shape[1:3], -1)
             regret = np.broadcast_to(rows.regret[kept, :, None, None], values[:, :, :1].shape)
             values = np.concatenate([regret, values], axis=2)
-            allowance = int(MOST_VALUES - self._values) * COMPARISONS_PER_VALUE
+            allowance = self._values_left * COMPARISONS_PER_VALUE
             left, compared = undominated(
                 _contexts(rows)[kept], best[kept], worst[kept], values, allowance
             )
             kept = kept[left]
-            self._values += compared // COMPARISONS_PER_VALUE
+            self._values_left -= compared // COMPARISONS_PER_VALUE
         if len(kept) <= width:
             return kept, best[kept], -np.inf
         # The bound favours rows that have put off explaining the findings, so keep both kinds.
@@ -184,8 +188,8 @@ class Search:
 
     def _spend(self, values: int) -> None:
         memory.require(values * BYTES_PER_VALUE, self._limit)
-        self._values += values
-        if self._values > MOST_VALUES:
+        self._values_left -= values
+        if self._values_left < 0:
             raise TooLarge("too many combinations of causes come close to the best")
 
 

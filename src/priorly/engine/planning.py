@@ -109,16 +109,11 @@ class FactorGraph:
         order, cells, _ = self._search(size, (), uses)
         return order if cells <= CEILING_CELLS else np.flatnonzero(size > 1)
 
-    def depth_first(self) -> list[int]:
-        """All variables, in a depth-first tour of a bucket tree, as far as there is one."""
-        buckets, visited = self.plan(np.array(self.cardinalities), merge=False).buckets, []
-        if buckets is not None:
-            first_message, stack = len(self.factors.scope_start) - 1, [len(buckets.order)]
-            while stack:
-                visited += buckets.order[stack[-1] :][:1].tolist()
-                tables = buckets.tables(stack.pop())
-                stack += [table - first_message for table in tables if table >= first_message]
-        return list(dict.fromkeys([*visited, *range(self.variable_count)]))
+    def estimate(
+        self, size: Ints, late: Sequence[int] = (), ceiling: float = CEILING_CELLS
+    ) -> float:
+        """The cells of a first order, without any search. Counting stops past the `ceiling`."""
+        return self._greedy(size, self._bias(late), ceiling)[1]
 
     def with_values(self, values: Floats) -> "FactorGraph":
         """The same graph, and the same plans, with other numbers in its tables."""
@@ -171,11 +166,7 @@ class FactorGraph:
         self, size: Ints, late: tuple[int, ...], uses: float = 1
     ) -> tuple[Ints, float, int]:
         """The best of as many randomised greedy orders as the cost of the best one repays."""
-        bias = self.no_bias
-        if late:
-            bias = bias.copy()
-            for v in late:
-                bias[v] *= LATE
+        bias = self._bias(late)
         best = _, first, edges = self._greedy(size, bias, CEILING_CELLS)
         effort = spent = CELLS_PER_TRIAL + CELLS_PER_EDGE * (edges + len(size))
         random = None
@@ -186,6 +177,12 @@ class FactorGraph:
             best = min(best, trial, key=lambda result: result[1])
             spent += effort
         return best
+
+    def _bias(self, late: Sequence[int]) -> Floats:
+        bias = self.no_bias.copy() if late else self.no_bias
+        for v in late:
+            bias[v] *= LATE
+        return bias
 
     def _greedy(self, size: Ints, bias: Floats, ceiling: float) -> tuple[Ints, float, int]:
         order = np.empty(np.count_nonzero(size > 1), np.int64)

@@ -12,6 +12,7 @@ import numpy as np
 from priorly.engine.factors import Factor
 from priorly.engine.inference import Conditioned
 from priorly.engine.planning import FactorGraph
+from priorly.engine.tour import tour
 from priorly.jit import Floats
 
 CELLS_PER_VARIABLE = 1000  # what planning a query costs
@@ -34,7 +35,7 @@ def retracted(
     graph, targets = case.graph, np.array([target])
     alone = case.cost(targets).cells + CELLS_PER_VARIABLE * graph.variable_count
     weights = _weights(case, variables)
-    order = [v for v in graph.depth_first() if v in weights]
+    order = [v for v in tour(graph) if v in weights]
     switched, first_pair = _with_switches(case, target, {v: weights[v] for v in order})
     on = switched.graph.factors.state_start[graph.variable_count :][: len(order)]
     first, size, most = 0, FIRST_GROUP, len(order)
@@ -43,8 +44,9 @@ def retracted(
         trial = switched._replace(
             observed=np.concatenate([switched.observed, np.delete(on, group)])
         )
-        cells, memory = trial.cost(targets)
-        if cells * LEAST_SAVING > size * alone or memory > min(
+        budget = size * alone / LEAST_SAVING
+        cells = trial.graph.estimate(trial.restrict(targets).size, ceiling=budget)
+        if cells > budget or trial.cost(targets).memory > min(
             case.memory_limit or np.inf, MOST_BYTES
         ):
             most = size // 2

@@ -103,10 +103,11 @@ class Search:
         """The best single addition, removal or reversal that keeps the graph free of cycles."""
         tabu = {pair for child, parent in recent for pair in ((child, parent), (parent, child))}
         (gain, pair), (flip_gain, flipped) = self._best_toggle(tabu), self._best_flip(tabu)
-        pairs = [flipped, flipped[::-1]] if flip_gain > gain else [pair] * (gain > -np.inf)
-        return max(gain, flip_gain), {
-            v: tuple(sorted(set(self.parents[v]) ^ {u})) for v, u in pairs
-        }
+        if (best := max(gain, flip_gain)) == -np.inf:
+            return best, {}
+        # Of equals, a flip leads on to other graphs; an arc that gains nothing leads nowhere.
+        pairs = [flipped, flipped[::-1]] if flip_gain == best else [pair]
+        return best, {v: tuple(sorted(set(self.parents[v]) ^ {u})) for v, u in pairs}
 
     def _best_toggle(self, tabu: set[Pair]) -> tuple[float, Pair]:
         """Of equals, the first. Few of a child's candidates have to be looked at."""

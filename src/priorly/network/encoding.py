@@ -1,6 +1,6 @@
 """A network as the engine sees it: labels become integers here, and only here."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -23,22 +23,32 @@ class Encoding:
         self.nodes = nodes
         self.index = labels.positions(nodes)
         self.everything = np.arange(len(nodes))
-        self._cardinalities = [len(node.states) for node in nodes.values()]
-        self.state_counts = np.array(self._cardinalities)
-        bounds = pairwise(accumulate(self._cardinalities, initial=0))
+        sizes = [len(node.states) for node in nodes.values()]
+        self.state_counts = np.array(sizes)
+        bounds = pairwise(accumulate(sizes, initial=0))
         self.span = {name: slice(*bound) for name, bound in zip(nodes, bounds, strict=True)}
         self.state_index = {name: labels.positions(node.states) for name, node in nodes.items()}
         self._layout = {name: (name, self.state_index[name], self.span[name]) for name in nodes}
-        if factors is None:
-            self.tour = chains.tour(nodes, self.index)
-            factors = [f for node in nodes.values() for f in self.factors(node, self._new_variable)]
-        self.graph = FactorGraph(self._cardinalities, factors)
+        self.places: list[int] | None = None  # by which causes are ordered, if not as listed
+        self.graph = self._graph() if factors is None else FactorGraph(sizes, factors)
+        if factors is None and chains.may_gain(nodes, self.graph):
+            self.places = chains.places(nodes, self.index)
+            if chains.cells(toured := self._graph()) <= chains.cells(self.graph):
+                self.graph = toured
+            else:
+                self.places = None
 
-    def factors(self, node: Node, new_variable: Callable[[int], int]) -> Iterator[Factor]:
-        """A node's table or, with hidden variables of the sizes it asks for, its chain."""
+    def _graph(self) -> FactorGraph:
+        sizes = self.state_counts.tolist()
+        return FactorGraph(
+            sizes, [f for node in self.nodes.values() for f in self.factors(node, sizes)]
+        )
+
+    def factors(self, node: Node, sizes: list[int]) -> Iterator[Factor]:
+        """A node's table or, if it is noisy, its chain, whose hidden variables join the `sizes`."""
         parents, v = [self.index[parent] for parent in node.parents], self.index[node.name]
         if isinstance(node.conditional, NoisyMax):
-            yield from node.conditional.factors(parents, v, new_variable, self.tour)
+            yield from node.conditional.factors(parents, v, sizes, self.places)
         else:
             yield Factor([*parents, v], node.conditional.array, conditional=True)
 
@@ -50,10 +60,6 @@ class Encoding:
             before, parent, _after = self.graph.factor(f).scope
             links[parent], f = f, int(definition[before])
         return [f, *(links[self.index[parent]] for parent in node.parents)]
-
-    def _new_variable(self, cardinality: int) -> int:
-        self._cardinalities.append(cardinality)
-        return len(self._cardinalities) - 1
 
     def condition(self, findings: Mapping[str, Finding], memory_limit: float | None) -> Conditioned:
         """The engine's view of a case."""

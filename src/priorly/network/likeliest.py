@@ -8,18 +8,24 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from priorly import labels
-from priorly.engine import Conditioned, FactorGraph
+from priorly.engine import Conditioned, FactorGraph, memory
 from priorly.engine.maxima import Maximum
+from priorly.engine.planning import HOPELESS_CELLS
 from priorly.errors import TooLarge
 from priorly.jit import Ints
 from priorly.network.encoding import Encoding
 from priorly.network.noisy import NoisyMax
 
-MOST_ROWS = 2**14  # a table with no more is quicker than a search
+if TYPE_CHECKING:
+    from priorly.engine.branching import Search
+
+MOST_ROWS = 2**14  # a node with no more keeps its table
+SEARCH_CELLS = 1e7  # take as long as the quickest search
 
 
 def most_likely(
@@ -31,8 +37,9 @@ def most_likely(
     states = case.restrict(np.array(variables, np.int64)).states(case.graph)
     if not (wide := _wide_nodes(encoding, states, set(variables))):
         return case.most_likely(variables)
-    with suppress(TooLarge):
-        return _searched(case, encoding, variables, states, wide)
+    if (cells := _table_cells(case, states, variables)) > SEARCH_CELLS:
+        with suppress(TooLarge):  # once it has taken as long as the table would
+            return _search(case, encoding, variables, states, wide).most_likely(cells)
     with suppress(TooLarge):
         return case.most_likely(variables)
     raise TooLarge(
@@ -41,6 +48,16 @@ def most_likely(
         "or raise the limit with memory_limit= (--memory-limit)",
         variables=tuple(wide),
     )
+
+
+def _table_cells(case: Conditioned, states: list[Ints], variables: Sequence[int]) -> float:
+    """What it takes without a search; infinite if that would not fit."""
+    cells = case.graph.estimate(np.array(list(map(len, states))), variables, HOPELESS_CELLS)
+    try:
+        memory.require(8 * cells, case.memory_limit)
+    except TooLarge:
+        return math.inf
+    return cells
 
 
 def _wide_nodes(encoding: Encoding, states: list[Ints], chosen: set[int]) -> list[str]:
@@ -55,23 +72,18 @@ def _wide_nodes(encoding: Encoding, states: list[Ints], chosen: set[int]) -> lis
     return wide
 
 
-def _searched(
+def _search(
     case: Conditioned,
     encoding: Encoding,
     variables: Sequence[int],
     states: list[Ints],
     wide: list[str],
-) -> tuple[float, list[int]]:
+) -> "Search":
     from priorly.engine.branching import Search
 
     nodes, chosen = encoding.nodes.values(), set(variables)
-    sizes = [len(node.states) for node in nodes]
-
-    def new_variable(size: int) -> int:
-        sizes.append(size)
-        return len(sizes) - 1
-
-    factors = [f for n in nodes if n.name not in wide for f in encoding.factors(n, new_variable)]
+    sizes = encoding.state_counts.tolist()
+    factors = [f for node in nodes if node.name not in wide for f in encoding.factors(node, sizes)]
     maxima = []
     for node in map(encoding.nodes.__getitem__, wide):
         noisy = node.conditional
@@ -83,15 +95,16 @@ def _searched(
         effects = {u: effect.array for u, effect in causes.items()}
         leak = noisy.leak
         if summed:  # these and the leak act as one cause: the highest level among them
-            highest, identity = new_variable(len(leak)), np.eye(len(leak))
+            highest, identity = len(sizes), np.eye(len(leak))
+            sizes.append(len(leak))
             part = replace(noisy, effects=tuple(summed.values()))
-            factors += part.factors(list(summed), highest, new_variable, encoding.tour)
+            factors += part.factors(list(summed), highest, sizes, encoding.places)
             effects[highest], leak = identity, identity[noisy.levels[0]]
         maxima.append(Maximum(encoding.index[node.name], noisy.levels, leak, effects))
     rest = _with_graph(case, FactorGraph(sizes, factors), encoding, states)
     parents = {p for v, node in enumerate(nodes) if len(states[v]) for p in node.parents}
     unknown = [n for n in wide if n not in parents and not rest.log_weights[encoding.span[n]].any()]
-    return Search(rest, variables, maxima, [encoding.index[name] for name in unknown]).most_likely()
+    return Search(rest, variables, maxima, [encoding.index[name] for name in unknown])
 
 
 def _with_graph(

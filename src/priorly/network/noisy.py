@@ -3,7 +3,7 @@
 Each cause, and the leak, pushes the node to some level on its own. The highest level wins.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -80,21 +80,21 @@ class NoisyMax:
         return Table(self.parent_states, array)
 
     def factors(
-        self,
-        parents: Sequence[int],
-        node: int,
-        new_variable: Callable[[int], int],
-        places: Sequence[int],
-    ) -> Iterator[Factor]:
+        self, parents: Sequence[int], node: int, sizes: list[int], places: Sequence[int] | None
+    ) -> list[Factor]:
         """A chain of small factors through hidden running maxima: the leak, then each cause.
 
-        The causes come in the order of their variables' `places`.
+        Those maxima are added to the `sizes` of the variables. `places` reorder the causes.
         """
-        chain = [*(new_variable(len(self.levels)) for _ in parents), node]
-        yield Factor([chain[0]], self.leak, conditional=True)
-        steps = sorted(zip(parents, self._steps(), strict=True), key=lambda pair: places[pair[0]])
-        for i, (parent, step) in enumerate(steps):
-            yield Factor([chain[i], parent, chain[i + 1]], step, conditional=True)
+        chain = [*range(len(sizes), len(sizes) + len(parents)), node]
+        sizes += [len(self.levels)] * len(parents)
+        steps = list(zip(parents, self._steps(), strict=True))
+        if places:
+            steps.sort(key=lambda pair: places[pair[0]])
+        links = (
+            Factor([chain[i], u, chain[i + 1]], step, True) for i, (u, step) in enumerate(steps)
+        )
+        return [Factor([chain[0]], self.leak, conditional=True), *links]
 
     def _steps(self) -> Iterator[Array]:
         """For each cause, P(maximum after it | maximum before it, its state), as [b, x, a]."""

@@ -94,9 +94,7 @@ def sensitivity(
     colours = [palette.RISE if slope > 0 else palette.FALL for slope in slopes]
     bars = axes.barh(range(len(ranked)), slopes, height=0.62, color=colours)
     axes.bar_label(bars, [f"{slope:+.3g}" for slope in slopes], padding=3, fontsize=8.5)
-    names = [
-        f"P({literal(_event(e.variable, e.state, e.given), 380)}) = {e.value:.3g}" for e in ranked
-    ]
+    names = [f"P({literal(e.event, 380)}) = {e.value:.3g}" for e in ranked]
     axes.set_yticks(range(len(ranked)), names)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
@@ -106,8 +104,3 @@ def sensitivity(
     axes.invert_yaxis()
     axes.set_xlabel("change in the belief per unit of change in the entry")
     return chart
-
-
-def _event(variable: str, state: str, given: Mapping[str, str]) -> str:
-    condition = labels.equations(list(given), list(given.values()))
-    return f"{variable}={state}" + f" | {condition}" * bool(given)

@@ -2,12 +2,9 @@
 
 import click
 
-from priorly import diagnose, labels
+from priorly import diagnose
 from priorly.cli import display, options
 from priorly.cli.display import printable
-from priorly.diagnose.derivatives import Parameter
-from priorly.network import Network
-from priorly.network.noisy import NoisyMax
 from priorly.probability.checks import finite_or_none
 
 
@@ -49,17 +46,9 @@ def explain(
     if entries:
         click.echo()
         rows = (
-            [printable(_name(e, case.network)), f"{e.value:.4g}", f"{e.derivative:+.4g}"]
-            for e in entries
+            [printable(f"P({e.event})"), f"{e.value:.4g}", f"{e.derivative:+.4g}"] for e in entries
         )
         display.show_columns([["entry", "value", "derivative"], *rows])
-
-
-def _name(entry: Parameter, network: Network) -> str:
-    given = labels.equations(list(entry.given), list(entry.given.values()))
-    if isinstance(network[entry.variable].conditional, NoisyMax):
-        given = f"{given or 'the leak'} alone"
-    return f"P({entry.variable}={entry.state}{' | ' * bool(given)}{given})"
 
 
 def _summary(why: diagnose.Explanation) -> dict[str, object]:
