@@ -79,6 +79,12 @@ def sweep(
     for slot in range(slots):
         gathered = logs or (maximise and slot >= inputs)
         _lay_out(buckets, size, scratch, slot, rank, inner, block, gathered)
+        scratch.level[slot] = 0
+    if rank == inner:  # a single block, as most are: setting up the loops would take longer
+        if _descend(cells, scratch, inputs, rank, block, 0, 0, logs)[1]:
+            product = scratch.blocks[:block]
+            _add_to_outputs(product, cells, scratch, inputs, slots, rank, 0, logs, maximise)
+        return
     top, summed = _find_levels(scratch, inputs, slots, rank, inner, 0 if maximise else loops)
     for axis in range(rank):
         digits[axis] = 0
