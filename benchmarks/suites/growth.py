@@ -6,7 +6,7 @@ brackets how many times longer the largest took than the usual one: about 10 if 
 Each call has an input of its own, so nothing is planned or encoded in advance. Two untimed calls
 come first, and a small time is the median of three. A command is a whole process, with its peak
 memory. HTTP is one request to a `priorly serve` that holds the input. `--only` takes kinds of input
-and names of jobs.
+and names of jobs. Inputs of one size that have the same arrows share a drawing's layout.
 """
 
 import json

@@ -38,17 +38,14 @@ def retracted(
     order = [v for v in tour(graph) if v in weights]
     switched, first_pair = _with_switches(case, target, {v: weights[v] for v in order})
     on = switched.graph.factors.state_start[graph.variable_count :][: len(order)]
+    room = min(case.memory_limit or np.inf, MOST_BYTES)
     first, size, most = 0, FIRST_GROUP, len(order)
     while (size := min(size, most, len(order) - first)) > 1:
         group = range(first, first + size)
-        trial = switched._replace(
-            observed=np.concatenate([switched.observed, np.delete(on, group)])
-        )
-        budget = size * alone / LEAST_SAVING
+        observed = np.concatenate([switched.observed, np.delete(on, group)])
+        trial, budget = switched._replace(observed=observed), size * alone / LEAST_SAVING
         cells = trial.graph.estimate(trial.restrict(targets).size, ceiling=budget)
-        if cells > budget or trial.cost(targets).memory > min(
-            case.memory_limit or np.inf, MOST_BYTES
-        ):
+        if cells > budget or trial.cost(targets).memory > room:
             most = size // 2
             continue
         collected = trial._replace(memory_limit=np.inf).beliefs(targets)
