@@ -135,7 +135,9 @@ class Suite:
 
         from numba.core.event import install_listener
 
-        half = (len(self._kernels) + 1) // 2
+        # The kernels of one module share helpers, which only one process should have to compile.
+        kernels = sorted(self._kernels, key=lambda kernel: kernel.source.__module__, reverse=True)
+        half = (len(kernels) + 1) // 2
         assistants: list[Popen[bytes]] = []
 
         def on_cache_miss() -> None:
@@ -143,17 +145,17 @@ class Suite:
                 "Compiling Priorly's %s for this machine. It takes some seconds, once.",
                 self.purpose,
             )
-            if not self._kernels[half - 1].loaded:
-                assistants.extend(_compile_elsewhere(self._kernels[half:]))
+            if not kernels[half - 1].loaded:
+                assistants.extend(_compile_elsewhere(kernels[half:]))
 
         with _lock, install_listener("numba:compile", _first_event(on_cache_miss)):
             try:
-                for kernel in self._kernels[:half]:
+                for kernel in kernels[:half]:
                     kernel.load()
             finally:
                 for assistant in assistants:
                     assistant.wait()
-            for kernel in self._kernels[half:]:
+            for kernel in kernels[half:]:
                 kernel.load()
             self.compiled = True
 

@@ -80,19 +80,16 @@ def sweep(
         gathered = logs or (maximise and slot >= inputs)
         _lay_out(buckets, size, scratch, slot, rank, inner, block, gathered)
         scratch.level[slot] = 0
-    if rank == inner:  # a single block, as most are: setting up the loops would take longer
-        if _descend(cells, scratch, inputs, rank, block, 0, 0, logs)[1]:
-            product = scratch.blocks[:block]
-            _add_to_outputs(product, cells, scratch, inputs, slots, rank, 0, logs, maximise)
-        return
-    top, summed = _find_levels(scratch, inputs, slots, rank, inner, 0 if maximise else loops)
-    for axis in range(rank):
-        digits[axis] = 0
-        if axes[axis] == along:
-            for slot in range(slots):
-                base[slot] += low * strides[slot * rank + axis]
-    sums, zero = scratch.blocks[top * block :], -np.inf if logs else 0.0
-    fill(sums[block : (summed + 1) * block], zero)
+    top, summed, zero = 0, 0, -np.inf if logs else 0.0
+    if rank > inner:  # most cliques are a single block, and this would take longer than they do
+        top, summed = _find_levels(scratch, inputs, slots, rank, inner, 0 if maximise else loops)
+        for axis in range(rank):
+            digits[axis] = 0
+            if axes[axis] == along:
+                for slot in range(slots):
+                    base[slot] += low * strides[slot * rank + axis]
+        fill(scratch.blocks[(top + 1) * block : (top + summed + 1) * block], zero)
+    sums = scratch.blocks[top * block :]
     level = top
     while True:
         level, alive = _descend(cells, scratch, inputs, rank, block, level, top, logs)
