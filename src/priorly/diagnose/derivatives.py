@@ -111,9 +111,10 @@ def sensitivity(case: Posterior | Network, target: object, state: object) -> Sen
     others = set(node.states) - {chosen}
     # With p = A / (A + B): dp = (q dA - p dB) / (A + B), where q = 1 - p.
     raw = {each.name: np.zeros(each.numbers.shape) for each in network.nodes}
+    graph = _without_zeros(network)
     for states, factor in (({chosen}, _total(belief, others)), (others, -belief[chosen])):
         with suppress(ImpossibleEvidence):  # a finding on the target itself rules these states out
-            _add_derivatives(case, node.name, states, factor, raw)
+            _add_derivatives(case, graph, node.name, states, factor, raw)
     return Sensitivity(network, {name: _covaried(raw[name], network[name].numbers) for name in raw})
 
 
@@ -122,11 +123,15 @@ def _total(belief: Distribution, states: set[str]) -> float:
 
 
 def _add_derivatives(
-    case: Posterior, target: str, states: set[str], factor: float, raw: dict[str, Array]
+    case: Posterior,
+    graph: FactorGraph,
+    target: str,
+    states: set[str],
+    factor: float,
+    raw: dict[str, Array],
 ) -> None:
     """Add `factor` times the derivative of P(target in states, findings), over P(findings)."""
     encoding, view = case.network.encoding, case.given({target: states}).engine_view()
-    graph = _without_zeros(case.network)
     collected = view._replace(graph=graph).beliefs(np.array([encoding.index[target]]))
     log_share = collected.log_scale - case.log_evidence
     if log_share > math.log(_total(case[target], states) + MOST_DISTORTION):

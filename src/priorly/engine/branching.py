@@ -82,8 +82,7 @@ class Search:
         """The variables that the regret of v depends on."""
         if v not in self._bucket:
             return []
-        scope = self._collected.buckets.variables(self._first_message + self._bucket[v])
-        return [int(u) for u in scope]
+        return self._collected.buckets.variables(self._first_message + self._bucket[v])
 
     def _ordered(self, members: list[int], leaves: Sequence[int]) -> list[int]:
         """What the factors depend on comes first: after that, the bounds are all but exact."""

@@ -34,8 +34,8 @@ class Buckets(NamedTuple):
             table = int(self.following[table])
         return found
 
-    def variables(self, table: int) -> Ints:
-        return self.scope[self.scope_start[table] : self.scope_start[table + 1]]
+    def variables(self, table: int) -> list[int]:
+        return [int(v) for v in self.scope[self.scope_start[table] : self.scope_start[table + 1]]]
 
 
 @ENGINE.kernel

@@ -60,7 +60,7 @@ class Collected(NamedTuple):
         """The posterior as a chain: weights for each variable given those eliminated later."""
         first_message = len(self.factors.scope_start) - 1
         for bucket, v in reversed(list(enumerate(self.buckets.order.tolist()))):
-            scope = [*self._scope(first_message + bucket), v]
+            scope = [*self.buckets.variables(first_message + bucket), v]
             product = np.full(self.tables.size[scope], 0.0 if self.tables.logs else 1.0)
             combine = np.add if self.tables.logs else np.multiply
             for table in self.buckets.tables(bucket):
@@ -71,7 +71,7 @@ class Collected(NamedTuple):
 
     def log_cells(self, table: int, places: Mapping[int, Ints]) -> Floats:
         """The logarithms of a table of the upward pass, at places in its variables' `states`."""
-        scope = self._scope(table)
+        scope = self.buckets.variables(table)
         cells: Floats = self._turned(table, scope, 0)[tuple(places[v] for v in scope)]
         return cells if self.tables.logs else np.log(cells)
 
@@ -80,11 +80,8 @@ class Collected(NamedTuple):
         peak = float(self.tables.peak[table])
         return peak if self.tables.logs else math.log(peak)
 
-    def _scope(self, table: int) -> list[int]:
-        return [int(v) for v in self.buckets.variables(table)]
-
     def _turned(self, table: int, variables: Sequence[int], offset: int) -> Floats:
-        start, axes = self.buckets.cell_start, self._scope(table)
+        start, axes = self.buckets.cell_start, self.buckets.variables(table)
         cells = self.tables.cells[offset + start[table] : offset + start[table + 1]]
         shape = [*self.tables.size[axes], *[1] * (len(variables) - len(axes))]
         axes += [v for v in variables if v not in axes]
